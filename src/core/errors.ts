@@ -1,0 +1,23 @@
+/** A fault that its message explains in full, cause and next step: it is shown without a stack trace. */
+export class PawlError extends Error {
+  override name = 'PawlError';
+  /** `usage`: bad flags, options or settings. `environment`: the disk, the network or a program failed. */
+  readonly kind: 'usage' | 'environment';
+
+  constructor(kind: PawlError['kind'], message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.kind = kind;
+  }
+}
+
+export const usageError = (message: string) => new PawlError('usage', message);
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The system's code for an error, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  const code = (error as { code?: unknown } | null | undefined)?.code;
+  return typeof code === 'string' ? code : undefined;
+}

@@ -1,0 +1,17 @@
+// Runs before every test file. Pawl picks up keys and settings from its environment, so tests get one built from scratch.
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterAll } from 'vitest';
+
+const KEPT = /^(PATH|VITEST.*|PAWL_TEST_.*|HF_HUB_.*|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/;
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), 'pawl-test-')));
+for (const name of Object.keys(process.env)) {
+  if (!KEPT.test(name)) delete process.env[name];
+}
+Object.assign(process.env, { HOME: mkdtempSync(join(root, 'home-')), TMPDIR: root, LANG: 'C.UTF-8' });
+afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
+
+fc.configureGlobal({ seed: 20261225 });

@@ -1,0 +1,23 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = { setupFiles: ['test/support/clean-environment.ts'], testTimeout: 60_000, hookTimeout: 60_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/full/**'] } },
+      {
+        // Real models and real installs: slow, and each wants every core.
+        test: {
+          ...shared,
+          name: 'full',
+          include: ['test/full/**/*.test.ts'],
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
+    ],
+  },
+});
