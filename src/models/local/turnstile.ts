@@ -1,0 +1,34 @@
+export interface Turnstile {
+  /**
+   * Runs `work` once all earlier work has ended. On an abort it rejects at once, while the work, which is given a
+   * signal to watch, winds down before the next begins.
+   */
+  run<T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T>;
+  /** Aborts all work, and waits for it to end. */
+  close(): Promise<void>;
+}
+
+export function createTurnstile(): Turnstile {
+  const closing = new AbortController();
+  let idle: Promise<unknown> = Promise.resolve();
+  return {
+    run(callerSignal, work) {
+      const signal = AbortSignal.any([callerSignal, closing.signal]);
+      const result = idle.then(() => {
+        signal.throwIfAborted();
+        return work(signal);
+      });
+      idle = result.catch(() => {});
+      return new Promise((resolve, reject) => {
+        const abort = () => reject(signal.reason);
+        if (signal.aborted) return abort();
+        signal.addEventListener('abort', abort, { once: true });
+        result.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+      });
+    },
+    async close() {
+      closing.abort(new Error('it has been closed'));
+      await idle;
+    },
+  };
+}
