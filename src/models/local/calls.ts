@@ -53,8 +53,8 @@ export function readCalls(
 export function callOpenings(tools: readonly ToolSpec[]): string[] {
   if (tools.length === 0) return [];
   const heads = tools.flatMap(({ name }) => [head(name), head(name).replace('"arguments"', '"parameters"')]);
-  const starts = ['<tool_call', ...heads, ...heads.map((bare) => `[${bare}`)];
-  return ['', '```', '```json', '```xml'].flatMap((fence) => starts.map((start) => fence + start));
+  const wrappers = ['', '[', '```', '```[', '```json', '```json['];
+  return ['<tool_call', '```xml<tool_call', ...wrappers.flatMap((wrapper) => heads.map((bare) => wrapper + bare))];
 }
 
 /** Numbers the calls on from the highest number in the conversation, which may come from other models too. */

@@ -13,7 +13,7 @@ import {
 } from './catalogue.ts';
 import { formatBytes, lackOfRoom } from './disk.ts';
 import { bytesToFetch } from './download.ts';
-import { hubEndpoint, lookUp, type RemoteFile } from './hub.ts';
+import { lookUp, type RemoteFile } from './hub.ts';
 
 export interface Weights {
   /** What follows `local/` in the model's id. */
@@ -53,8 +53,6 @@ async function firstAvailable(
   options: ModelOptions,
   memoryBytes: number,
 ): Promise<Weights> {
-  // A bad HF_ENDPOINT is one usage error, not a reason against each model.
-  hubEndpoint(options.env ?? process.env);
   // All at once, so that a dead network costs one time-out.
   const outcomes = await Promise.all(entries.map((entry) => consider(entry, dataDir, options, memoryBytes)));
   options.signal?.throwIfAborted();
@@ -92,6 +90,8 @@ async function consider(
     const lack = await lackOfRoom(dirname(weights.path), bytesToFetch(weights.remote, weights.path));
     return lack ? unavailable(lack) : { type: 'available', weights };
   } catch (error) {
+    // A bad HF_ENDPOINT or proxy is one usage error, not a reason against each model.
+    if (error instanceof PawlError) throw error;
     return unavailable(messageOf(error));
   }
 }

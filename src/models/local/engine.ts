@@ -3,7 +3,8 @@ import type { ModelOptions } from '../options.ts';
 import type { LlamaContext, LlamaModel, Sampling, Token } from './llama-types.ts';
 import type { Runtime } from './load-runtime.ts';
 import { endsInLoop } from './repetition.ts';
-import { streamDecoder, tokenize } from './tokenizer.ts';
+import { streamDecoder } from './stream-decoder.ts';
+import { tokenize } from './tokenizer.ts';
 
 /** The cache of a larger window can outweigh the model, and small models make little use of it. */
 const DEFAULT_WINDOW = 16_384;
@@ -73,10 +74,10 @@ export async function startEngine(runtime: Runtime, model: LlamaModel, options: 
     // One short of the window: at the last slot the library would silently drop the start of the prompt.
     const room = contextWindow - 1 - prompt.length;
     if (room <= 0) return stopped('window');
-    if (request.maxTokens <= 0) return stopped('max_tokens');
 
     // The last token is read afresh even if it is cached, because reading it is what predicts the next.
     cachedTokens = await fillCache(prompt.slice(0, -1), request.signal);
+    if (request.maxTokens <= 0) return stopped('max_tokens');
     const decode = streamDecoder(model, prompt);
     const loopTokens = request.grammar === undefined ? LOOP_TOKENS.free : LOOP_TOKENS.constrained;
     const tokens = sequence.evaluate(prompt.slice(-1), {

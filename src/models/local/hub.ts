@@ -1,6 +1,7 @@
-import http, { type IncomingMessage } from 'node:http';
+import http, { type Agent, type IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { PawlError, usageError } from '../../core/errors.ts';
+import { usageError } from '../../core/errors.ts';
+import { proxyFor } from '../http/proxy.ts';
 import type { Env, ModelOptions } from '../options.ts';
 import type { CatalogueEntry } from './catalogue.ts';
 
@@ -50,7 +51,7 @@ export async function lookUp(
   };
 }
 
-export function hubEndpoint(env: Env): URL {
+function hubEndpoint(env: Env): URL {
   const endpoint = `${(env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '')}/`;
   if (/^https?:\/\//.test(endpoint) && URL.canParse(endpoint)) return new URL(endpoint);
   throw usageError('HF_ENDPOINT must be an http or https address, such as https://huggingface.co.');
@@ -68,7 +69,7 @@ export async function askHub(url: URL, request: HubRequest): Promise<{ response:
     response.destroy();
     from = new URL(headers.location, from);
   }
-  throw new PawlError('environment', `${url.host} redirected more than ${MAX_REDIRECTS} times`);
+  throw new Error(`${url.host} redirected more than ${MAX_REDIRECTS} times`);
 }
 
 export function refusal(from: URL, { statusCode }: IncomingMessage): Error {
@@ -80,12 +81,14 @@ function describesLinkedFile({ statusCode = 0, headers }: IncomingMessage): bool
   return statusCode < 400 && headers['x-linked-size'] !== undefined;
 }
 
-async function send(url: URL, { method, headers, signal }: HubRequest, token?: string): Promise<IncomingMessage> {
+async function send(url: URL, { method, headers, env, signal }: HubRequest, token?: string): Promise<IncomingMessage> {
+  const agent = await agentFor(url, env, signal);
   const authorization = token?.trim() ? { authorization: `Bearer ${token.trim()}` } : {};
   return new Promise((resolve, reject) => {
     (url.protocol === 'https:' ? https : http)
       .request(url, {
         method,
+        agent,
         signal,
         headers: { 'user-agent': 'pawl', 'accept-encoding': 'identity', ...authorization, ...headers },
       })
@@ -95,4 +98,12 @@ async function send(url: URL, { method, headers, signal }: HubRequest, token?: s
       })
       .end();
   });
+}
+
+async function agentFor(url: URL, env: Env, signal: AbortSignal): Promise<Agent | undefined> {
+  const proxy = proxyFor(url, env);
+  if (proxy === undefined) return undefined;
+  return url.protocol === 'https:'
+    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { signal })
+    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { signal });
 }

@@ -27,6 +27,7 @@ export interface Llama {
   readonly gpu: string | false;
   loadModel(options: { modelPath: string; loadSignal?: AbortSignal }): Promise<LlamaModel>;
   createGrammar(options: { grammar: string }): Promise<LlamaGrammar>;
+  /** Also frees its models and their contexts. */
   dispose(): Promise<void>;
 }
 
@@ -39,7 +40,9 @@ export interface LlamaModel {
     shouldPrependBosToken: boolean;
   };
   readonly fileInfo: {
-    metadata: { tokenizer?: { chat_template?: string; ggml?: { tokens?: string[]; token_type?: number[] } } };
+    metadata: {
+      tokenizer?: { chat_template?: string; ggml?: { model?: string; tokens?: string[]; token_type?: number[] } };
+    };
   };
   tokenize(text: string, specialTokens: boolean, options?: 'trimLeadingSpace'): Token[];
   detokenize(tokens: readonly Token[], specialTokens: boolean, lastTokens?: readonly Token[]): string;
@@ -47,13 +50,11 @@ export interface LlamaModel {
     contextSize: number | { min: number; max: number };
     createSignal?: AbortSignal;
   }): Promise<LlamaContext>;
-  dispose(): Promise<void>;
 }
 
 export interface LlamaContext {
   readonly contextSize: number;
   getSequence(): LlamaSequence;
-  dispose(): Promise<void>;
 }
 
 export interface Sampling {

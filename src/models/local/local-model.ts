@@ -11,9 +11,7 @@ import { startEngine } from './engine.ts';
 import { ensureRuntime } from './install-runtime.ts';
 import type { LlamaModel } from './llama-types.ts';
 import { loadRuntime, type Runtime } from './load-runtime.ts';
-import { renderPrompt } from './prompt.ts';
-import { generateReply, type Speaker } from './reply.ts';
-import { withoutBreaks } from './tokenizer.ts';
+import { type PlannedReply, planReply, type Speaker } from './reply.ts';
 import { createTurnstile } from './turnstile.ts';
 
 /**
@@ -69,18 +67,18 @@ function asModel(id: string, runtime: Runtime, speaker: Speaker): Model {
   });
 
   function prepare(request: ModelRequest): PreparedRequest {
-    let prompt: string;
+    let reply: PlannedReply;
     try {
-      prompt = renderPrompt(request, speaker.dialect);
+      reply = planReply(request, speaker);
     } catch (error) {
       // A template may refuse a conversation, and that is a failure of the request like any other.
       return { body: '', send: async () => rejected(error) };
     }
     return {
-      body: withoutBreaks(prompt),
+      body: reply.prompt,
       send: ({ signal, onDelta }) =>
         turnstile
-          .run(signal, (stopped) => generateReply(speaker, request, prompt, { signal: stopped, onDelta }))
+          .run(signal, (stopped) => reply.write({ signal: stopped, onDelta }))
           .catch((error: unknown) => {
             signal.throwIfAborted();
             return rejected(error);

@@ -1,80 +1,37 @@
-import type { AssistantMessage, Content, Message } from '../../core/messages.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Content, Message } from '../../core/messages.ts';
 import type { ModelRequest, ToolSpec } from '../../core/model.ts';
-import { LIST_CALLS, OBJECT_CALLS, writeCalls } from './calls.ts';
-import { describeTool } from './describe-tools.ts';
 import type { Dialect, Turn } from './dialect.ts';
+import { replyFormat, toolInstructions, writeReply } from './reply-format.ts';
 
-export const THINKING = { open: '<think>\n', close: '\n</think>\n\n' };
-export const THOUGHT = { open: 'Thought:', close: '\n' };
-export const ANSWER_TAG = 'Answer:';
-
-/**
- * How a reply opens.
- * `thinking`: with the model's own reasoning.
- * `thought`: with one line of thought and then a forced choice between a call and the answer. Left to itself, a
- * small model that was not trained as an agent describes what it would do, and stops.
- * `free`: as the model likes.
- */
-export type Opening = 'thinking' | 'thought' | 'free';
-
-export function openingOf(dialect: Dialect, tools: readonly ToolSpec[]): Opening {
-  if (dialect.thinks) return 'thinking';
-  return dialect.knowsTools || tools.length === 0 ? 'free' : 'thought';
-}
-
-export const callFormatOf = (dialect: Dialect) => (dialect.knowsTools ? OBJECT_CALLS : LIST_CALLS);
-
-/** Stands in for a reply while the template runs. A noncharacter, which `quote` removes from outside text. */
+/** Stands in for a reply while the template runs. It is a noncharacter, which `quote` removes from outside text. */
 const SLOT = '\uFDD1';
 
+/** Some templates open the reasoning themselves, or open and close it. The reply format does that here. */
+const TEMPLATES_OWN_THINK_TAGS = /<think>\s*(<\/think>\s*)?(?=\uFDD1|$)/g;
+
 /**
- * The conversation, up to the first token that the model writes.
+ * The conversation, up to where the next reply begins.
  * Earlier replies are put in as the model wrote them, after the template has run. Templates rewrite them (Qwen's
  * drops old reasoning), and then a prompt would not extend the one before and would have to be read again.
  */
-export function renderPrompt({ system, tools, messages }: ModelRequest, dialect: Dialect): string {
-  const opening = openingOf(dialect, tools);
-  const replies = messages.flatMap((message) => (message.role === 'assistant' ? [message] : []));
-  const instructions = [system, dialect.knowsTools ? '' : toolInstructions(tools, opening)]
+export function renderConversation({ system, tools, messages }: ModelRequest, dialect: Dialect): string {
+  const { template, hasSystemRole, knowsTools, quote } = dialect;
+  const format = replyFormat(dialect, tools);
+  const instructions = [quote(system), knowsTools ? '' : toolInstructions(tools, format, quote)]
     .filter(Boolean)
     .join('\n\n');
   const turns = messages.map((message) => turnOf(message, dialect));
-  if (instructions)
-    turns.unshift({ role: dialect.hasSystemRole ? 'system' : 'user', content: dialect.quote(instructions) });
+  if (instructions) turns.unshift({ role: hasSystemRole ? 'system' : 'user', content: instructions });
 
-  const offered = dialect.knowsTools && tools.length > 0 ? tools.map((tool) => functionOf(tool, dialect)) : undefined;
-  let next = 0;
-  const conversation = dialect
-    .template(mergeUserTurns(turns), offered)
-    // Some templates open the reasoning themselves, or open and close it.
-    .replace(/<think>\s*(<\/think>\s*)?$/, '')
-    .replaceAll(SLOT, () => writeReply(replies[next++], opening, dialect));
-  return conversation + { thinking: THINKING.open, thought: THOUGHT.open, free: '' }[opening];
-}
-
-/** What comes between the opening's first words and the text or calls. */
-export function writeReasoning(reasoning: string, opening: Opening, { quote }: Dialect): string {
-  switch (opening) {
-    case 'thinking':
-      return quote(reasoning) + THINKING.close;
-    case 'thought':
-      return (reasoning && ` ${quote(reasoning)}`) + THOUGHT.close;
-    case 'free':
-      return '';
-  }
-}
-
-function writeReply(reply: AssistantMessage | undefined, opening: Opening, dialect: Dialect): string {
-  if (reply === undefined) return '';
-  const quoted = reply.calls.map((call) => ({
-    name: dialect.quote(call.name),
-    arguments: dialect.quote(call.arguments),
-  }));
-  const calls = writeCalls(quoted, callFormatOf(dialect));
-  const text = dialect.quote(reply.text);
-  const answer = opening === 'thought' && (text || !calls) ? `${ANSWER_TAG} ${text}` : text;
-  const open = { thinking: THINKING.open, thought: THOUGHT.open, free: '' }[opening];
-  return open + writeReasoning(reply.reasoning, opening, dialect) + [answer, calls].filter(Boolean).join('\n');
+  const offered = knowsTools && tools.length > 0 ? tools.map((tool) => functionOf(tool, dialect)) : undefined;
+  const laidOut = template(mergeUserTurns(turns), offered);
+  const replies = messages.filter((message) => message.role === 'assistant');
+  return laidOut
+    .replace(TEMPLATES_OWN_THINK_TAGS, '')
+    .split(SLOT)
+    .map((piece, index) => piece + (replies[index] ? writeReply(replies[index], format, quote) : ''))
+    .join('');
 }
 
 function turnOf(message: Message, { knowsTools, quote }: Dialect): Turn {
@@ -99,20 +56,7 @@ function mergeUserTurns(turns: readonly Turn[]): Turn[] {
   return merged;
 }
 
-function functionOf({ name, description, parameters }: ToolSpec, { quote }: Dialect) {
+function functionOf({ name, description, parameters }: ToolSpec, { quote }: Dialect): JsonObject {
   const { $schema: _, ...schema } = parameters;
   return JSON.parse(quote(JSON.stringify({ type: 'function', function: { name, description, parameters: schema } })));
-}
-
-function toolInstructions(tools: readonly ToolSpec[], opening: Opening): string {
-  if (tools.length === 0) return '';
-  const call = writeCalls([{ name: 'tool_name', arguments: '{"argument": "value"}' }], LIST_CALLS);
-  const thought = opening === 'thought' ? `${THOUGHT.open} what to do next, in one sentence\n` : '';
-  const answer =
-    opening === 'thought' ? `${THOUGHT.open} why the task is done\n${ANSWER_TAG} your answer` : 'your answer';
-  return [
-    `You have access to the following tools:\n${tools.map(describeTool).join('\n')}`,
-    `Nothing happens unless you call a tool. To call one, reply in this format, and you will get its result:\n${thought}${call}`,
-    `Only when the task is done, reply with:\n${answer}`,
-  ].join('\n\n');
 }

@@ -1,3 +1,5 @@
+import { type Message, textOf } from '../../core/messages.ts';
+
 const MIN_REPEATS = 4;
 const MAX_PERIOD = 256;
 
@@ -15,4 +17,19 @@ export function endsInLoop(tokens: readonly number[], minLength: number): boolea
     if (index - period < start) return true;
   }
   return false;
+}
+
+/** The tool of the last call, if the same call has given the same result before: the model is going in circles. */
+export function repeatedTool(messages: readonly Message[]): string | undefined {
+  const last = messages.at(-1);
+  if (last?.role !== 'tool') return undefined;
+  const calls = messages.flatMap((message) => (message.role === 'assistant' ? message.calls : []));
+  const argumentsOf = (callId: string) => calls.find((call) => call.id === callId)?.arguments;
+  const repeats = (earlier: Message) =>
+    earlier !== last &&
+    earlier.role === 'tool' &&
+    earlier.name === last.name &&
+    textOf(earlier.content) === textOf(last.content) &&
+    argumentsOf(earlier.callId) === argumentsOf(last.callId);
+  return messages.some(repeats) ? last.name : undefined;
 }

@@ -113,7 +113,7 @@ function reference(pointer: string, scope: Scope): string {
 /** The required properties in order, then any of the optional ones in order. */
 function objectExpression(schema: JsonObject, scope: Scope): string {
   const properties = isObject(schema.properties) ? schema.properties : {};
-  const required = isFilled(schema.required) ? schema.required.map(String) : [];
+  const required = isFilled(schema.required) ? schema.required.filter((key) => typeof key === 'string') : [];
   const keys = [...new Set([...Object.keys(properties), ...required])].filter((key) => properties[key] !== false);
   if (keys.length === 0) {
     const values = schema.additionalProperties;

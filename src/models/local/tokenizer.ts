@@ -8,7 +8,6 @@ export const TOKEN_BREAK = '\uFDD0';
 
 const CONTROL = 3;
 const USER_DEFINED = 4;
-const MAX_BYTES_PER_CHARACTER = 4;
 
 /** The spellings of tokens that give a prompt its structure, such as `<|im_end|>` and `<tool_response>`. */
 export function specialSpellings(model: LlamaModel): string[] {
@@ -33,19 +32,4 @@ export function tokenize(model: LlamaModel, prompt: string): Token[] {
     .flatMap((piece, index) => model.tokenize(piece, true, index > 0 ? 'trimLeadingSpace' : undefined));
   const { bos, shouldPrependBosToken } = model.tokens;
   return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
-}
-
-/** Makes a function that turns each next token into text. A character split over tokens comes with the last. */
-export function streamDecoder(model: LlamaModel, prompt: readonly Token[]): (token: Token) => string {
-  // Whether a token starts with a space can depend on the one before it.
-  let before = prompt.slice(-1);
-  let pending: Token[] = [];
-  return (token) => {
-    pending.push(token);
-    const text = model.detokenize(pending, true, before);
-    if (text.endsWith('\uFFFD') && pending.length < 2 * MAX_BYTES_PER_CHARACTER) return '';
-    before = pending;
-    pending = [];
-    return text;
-  };
 }
