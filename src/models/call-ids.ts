@@ -1,0 +1,20 @@
+import type { Message, ToolCall } from '../core/messages.ts';
+
+/** Returns `wanted` if it is free, or else an id made up from how many are taken, and marks it as taken. */
+export function claimId(taken: Set<string>, wanted: string): string {
+  let id = wanted;
+  // Nine letters and digits: the only form that Mistral's templates take.
+  for (let n = taken.size + 1; !id || taken.has(id); n++) id = `call${String(n).padStart(5, '0')}`;
+  taken.add(id);
+  return id;
+}
+
+/** Some servers send no ids, and some the same one for every call. */
+export function withUniqueIds(calls: readonly ToolCall[], history: readonly Message[]): ToolCall[] {
+  if (calls.length === 0) return [];
+  const taken = new Set<string>();
+  for (const message of history) {
+    if (message.role === 'assistant') for (const call of message.calls) taken.add(call.id);
+  }
+  return calls.map((call) => ({ ...call, id: claimId(taken, call.id) }));
+}

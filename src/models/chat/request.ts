@@ -1,0 +1,115 @@
+// Chat Completions, as OpenRouter, DeepSeek, vLLM, llama.cpp and LM Studio speak it.
+import type {
+  ChatCompletionAssistantMessageParam,
+  ChatCompletionContentPart,
+  ChatCompletionCreateParamsStreaming,
+  ChatCompletionMessageParam,
+} from 'openai/resources/chat/completions';
+import { type Content, textOf } from '../../core/messages.ts';
+import type { Effort, ModelRequest } from '../../core/model.ts';
+import { isBlank } from '../fields.ts';
+import { type AssistantTurn, dataUrl, imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
+import { from } from '../native.ts';
+import { bearer, type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
+import type { Target } from '../target.ts';
+import { createReader } from './reply.ts';
+
+/** What OpenRouter and DeepSeek add to OpenAI's request. */
+interface Extensions {
+  reasoning?: { effort: Effort };
+  thinking?: { type: 'enabled' | 'disabled' };
+  cache_control?: typeof CACHE;
+}
+
+const CACHE = { type: 'ephemeral' } as const;
+
+export const protocol: Protocol = { path: () => '/chat/completions', headers: bearer, encode, createReader };
+
+function encode(request: ModelRequest, target: Target) {
+  const turns = toTurns(request, from('chat', target.id));
+  const body = {
+    model: target.name,
+    stream: true,
+    stream_options: { include_usage: true },
+    max_tokens: target.maxOutputTokens,
+    ...thinkingOptions(target),
+    // At the top level the breakpoint follows the last message, with no mark to move from one request to the next.
+    cache_control: cachesOnRequest(target) ? CACHE : undefined,
+    tools: unlessEmpty(
+      request.tools.map((tool) => ({
+        type: 'function' as const,
+        function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
+      })),
+    ),
+    messages: [...systemMessages(request.system, target), ...turns.flatMap((turn) => toMessages(turn, target))],
+  } satisfies ChatCompletionCreateParamsStreaming & Extensions;
+  return { body };
+}
+
+const cachesOnRequest = ({ provider, name }: Target) => provider === 'openrouter' && name.includes('anthropic/');
+
+function thinkingOptions({ provider, effort }: Target): Extensions & { reasoning_effort?: Effort } {
+  if (provider === 'openrouter') return effort ? { reasoning: { effort } } : {};
+  if (provider !== 'deepseek') return { reasoning_effort: effort };
+  if (effort === 'none') return { thinking: { type: 'disabled' } };
+  return { thinking: { type: 'enabled' }, reasoning_effort: effort };
+}
+
+function systemMessages(system: string, target: Target): ChatCompletionMessageParam[] {
+  if (isBlank(system)) return [];
+  const cached = { type: 'text' as const, text: system, cache_control: CACHE };
+  return [{ role: 'system', content: cachesOnRequest(target) ? [cached] : system }];
+}
+
+function toMessages(turn: Turn, target: Target): ChatCompletionMessageParam[] {
+  switch (turn.role) {
+    case 'user':
+      return [userMessage(turn.content, target)];
+    case 'assistant':
+      return [assistantMessage(turn, target)];
+    case 'results': {
+      const results = turn.results.map(({ call, text }) => ({
+        role: 'tool' as const,
+        tool_call_id: call.id,
+        content: text,
+      }));
+      const images = imagesAsContent(turn.results);
+      return images.length > 0 ? [...results, userMessage(images, target)] : results;
+    }
+  }
+}
+
+/** Plain strings where possible: not every server takes a list of parts. */
+function userMessage(content: Content[], { provider }: Target): ChatCompletionMessageParam {
+  if (imagesIn(content).length === 0) return { role: 'user', content: textOf(content) };
+  if (provider === 'deepseek') {
+    return {
+      role: 'user',
+      content: `${textOf(content)}\n\n(An image was left out: this model reads only text.)`.trim(),
+    };
+  }
+  const parts = content.map(
+    (part): ChatCompletionContentPart =>
+      part.type === 'text'
+        ? { type: 'text', text: part.text }
+        : { type: 'image_url', image_url: { url: dataUrl(part) } },
+  );
+  return { role: 'user', content: parts };
+}
+
+function assistantMessage({ text, calls, native }: AssistantTurn, target: Target): ChatCompletionAssistantMessageParam {
+  return {
+    // DeepSeek wants the field on every reply, even on one that another model wrote.
+    ...(target.provider === 'deepseek' && { reasoning_content: '' }),
+    ...native?.parts[0],
+    role: 'assistant',
+    content: text,
+    tool_calls: unlessEmpty(
+      calls.map((call) => ({
+        id: call.id,
+        type: 'function',
+        function: { name: call.name, arguments: call.arguments },
+      })),
+    ),
+  };
+}

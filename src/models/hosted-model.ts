@@ -1,0 +1,113 @@
+import { parseJson } from '../core/json.ts';
+import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
+import type { Prices } from '../core/usage.ts';
+import { conclude, type Exchange } from './draft.ts';
+import { classify, type Source } from './failures.ts';
+import { wellFormedJson } from './fields.ts';
+import { decodeEvents } from './http/events.ts';
+import { connectionFailure, flawed, redirected, stalled, unreachable } from './http/faults.ts';
+import { proxyFor } from './http/proxy.ts';
+import { type Outcome, openTransport } from './http/transport.ts';
+import type { Env } from './options.ts';
+import { fixedPricing, listPricing, type Pricing } from './prices.ts';
+import type { Protocol } from './protocol.ts';
+import { PROVIDERS } from './providers.ts';
+import { runsOnOwnOllama, type Target } from './target.ts';
+
+const CONNECT_MS = 30_000;
+const LINGER_MS = 3000;
+
+/** A model behind HTTP: a protocol on the transport. */
+export async function hostedModel(protocol: Protocol, target: Target, env: Env, prices?: Prices): Promise<Model> {
+  const url = endpointUrl(target.baseUrl, protocol.path(target));
+  const proxy = proxyFor(url, env);
+  const provider = PROVIDERS[target.provider];
+  const source: Source = {
+    id: target.id,
+    address: `${url.origin}${url.pathname}${proxy ? ` through the proxy ${proxy.host}` : ''}`,
+    keyVariable: provider.keyVariables.find((name) => env[name]) ?? provider.keyVariables[0],
+    secrets: [target.apiKey ?? '', url.password, proxy?.password ?? ''],
+  };
+  const headers = { 'content-type': 'application/json', 'user-agent': 'pawl', ...protocol.headers(target) };
+  const idleMs = target.idleTimeoutMs;
+  const pricing = pricingFor(target, prices);
+  const transport = await openTransport(url, proxy, {
+    connectMs: CONNECT_MS,
+    idleMs,
+    lingerMs: Math.min(LINGER_MS, idleMs),
+  });
+
+  async function send(body: string, exchange: Exchange, { signal, onDelta }: SendOptions): Promise<Reply | Failure> {
+    const reader = protocol.createReader(onDelta);
+    const decoder = decodeEvents(reader.read);
+    const hasEnded = () => reader.hasEnded() || decoder.state.sawDone;
+    const outcome = await transport.post({
+      headers,
+      body,
+      signal,
+      onData(bytes) {
+        pricing.warm();
+        decoder.feed(bytes);
+        if (decoder.state.flaw) return 'stop';
+        return hasEnded() ? 'ending' : 'more';
+      },
+    });
+    decoder.end();
+
+    const draft = reader.finish(decoder.state.sawDone);
+    const { flaw } = decoder.state;
+    // Once the server has said how the reply ends, it no longer matters how the connection does.
+    const fault = hasEnded() ? undefined : (failureOf(outcome, idleMs, source) ?? (flaw && flawed(flaw, source)));
+    if (!fault) return conclude(draft, exchange);
+    return draft.usage ? { ...fault, usage: draft.usage } : fault;
+  }
+
+  return {
+    id: target.id,
+    reasons: target.reasons,
+    contextWindow: target.contextWindow,
+    prepare(request) {
+      const encoded = protocol.encode(request, target);
+      const body = wellFormedJson(encoded.body);
+      const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
+      return { body, send: (options) => send(body, exchange, options) };
+    },
+    cost: pricing.cost,
+    close: async () => transport.close(),
+  };
+}
+
+/** A query in the base URL, such as a gateway's `api-version`, is kept. */
+function endpointUrl(baseUrl: URL, endpoint: string): URL {
+  const [path, query] = endpoint.split('?');
+  const url = new URL(baseUrl);
+  url.pathname = `${url.pathname.replace(/\/$/, '')}${path}`;
+  url.search = [url.search.slice(1), query].filter(Boolean).join('&');
+  return url;
+}
+
+function pricingFor(target: Target, prices: Prices | undefined): Pricing {
+  if (prices) return fixedPricing(prices);
+  if (runsOnOwnOllama(target)) return fixedPricing({ input: 0, output: 0 });
+  // Anyone may serve a well-known name, at any price.
+  if (target.provider === 'ollama' || target.provider === 'openai-compatible') return fixedPricing(undefined);
+  return listPricing(target.provider, target.name);
+}
+
+function failureOf(outcome: Outcome, idleMs: number, source: Source): Failure | undefined {
+  switch (outcome.type) {
+    case 'read':
+      return undefined;
+    case 'error':
+      return connectionFailure(outcome.error, outcome.phase, source);
+    case 'timeout':
+      return outcome.phase === 'waiting'
+        ? stalled(idleMs, source)
+        : unreachable(`no connection in ${CONNECT_MS / 1000} s`, source);
+    case 'status': {
+      const { status, headers, body } = outcome;
+      if (status < 400 && headers.location) return redirected(status, headers.location, source);
+      return classify({ status, headers, body: parseJson(body) ?? body }, source);
+    }
+  }
+}

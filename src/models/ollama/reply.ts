@@ -1,0 +1,40 @@
+import type { ToolCall } from '../../core/messages.ts';
+import type { Delta } from '../../core/model.ts';
+import { NO_USAGE, type Usage } from '../../core/usage.ts';
+import { type Ending, stopFor, type Verdict } from '../draft.ts';
+import { argumentsIn, countIn, objectIn, objectsIn, stringIn } from '../fields.ts';
+import type { ReplyReader } from '../protocol.ts';
+import { transcribe } from '../transcript.ts';
+
+const VERDICTS: Record<string, Verdict> = { stop: 'finished', length: 'cut_off' };
+
+export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
+  const said = transcribe(onDelta);
+  const calls: ToolCall[] = [];
+  let usage: Usage | undefined;
+  let ending: Ending | undefined;
+
+  return {
+    read(line) {
+      const message = objectIn(line.message);
+      said.add('reasoning', stringIn(message.thinking));
+      said.add('text', stringIn(message.content));
+      for (const call of objectsIn(message.tool_calls)) {
+        const { name, arguments: input } = objectIn(call.function);
+        calls.push({ id: stringIn(call.id), name: stringIn(name), arguments: argumentsIn(input) });
+      }
+      if (line.eval_count !== undefined) {
+        usage = { ...NO_USAGE, input: countIn(line.prompt_eval_count), output: countIn(line.eval_count) };
+      }
+      if (line.error) ending = { type: 'error', body: line };
+      else if (line.done) ending ??= stopFor(VERDICTS, stringIn(line.done_reason) || 'stop');
+    },
+    hasEnded: () => ending !== undefined,
+    finish() {
+      const { text, reasoning } = said;
+      // Kept as native, so that a model gets back its own thinking and no other model's.
+      const native = reasoning ? { parts: [{ thinking: reasoning }] } : undefined;
+      return { text, reasoning, calls, native, usage, ending };
+    },
+  };
+}

@@ -1,0 +1,34 @@
+import type { JsonObject } from '../core/json.ts';
+import type { Delta, ModelRequest, ToolSpec } from '../core/model.ts';
+import type { Draft } from './draft.ts';
+import type { Target } from './target.ts';
+
+/** A wire format. It does no I/O: it turns a request into a body, and events into a reply. */
+export interface Protocol {
+  /** What follows the base URL. */
+  path(target: Target): string;
+  headers(target: Target): Record<string, string>;
+  /** The history is the body's last key, so that each body extends the one before. */
+  encode(request: ModelRequest, target: Target): { body: object; boundTo?: string };
+  createReader(onDelta: (delta: Delta) => void): ReplyReader;
+}
+
+export interface ReplyReader {
+  /** Takes one event of a stream, or a whole reply from a server that does not stream. */
+  read(event: JsonObject): void;
+  /** Whether the server has said how the reply ends. */
+  hasEnded(): boolean;
+  /** `sawDone`: the stream closed with `[DONE]`. */
+  finish(sawDone: boolean): Draft;
+}
+
+export const bearer = ({ apiKey }: Target): Record<string, string> =>
+  apiKey ? { authorization: `Bearer ${apiKey}` } : {};
+
+/** Some APIs refuse `$schema`, and some an object without `properties`. */
+export function schemaOf({ parameters: { $schema: _dialect, ...schema } }: ToolSpec) {
+  return { ...schema, type: 'object' as const, properties: schema.properties ?? {} };
+}
+
+/** Several APIs refuse an empty list where they accept none. */
+export const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
