@@ -1,0 +1,24 @@
+export const KIB = 1024;
+export const MIB = 1024 * KIB;
+
+export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? '' : 's'}`;
+
+export function formatBytes(bytes: number): string {
+  if (bytes < KIB) return count(bytes, 'byte');
+  const [size, unit] = bytes < MIB ? [KIB, 'KiB'] : bytes < KIB * MIB ? [MIB, 'MiB'] : [KIB * MIB, 'GiB'];
+  return `${Number((bytes / size).toFixed(1))} ${unit}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  const [size, unit] = ms < 120_000 ? [1000, 's'] : ms < 7_200_000 ? [60_000, 'min'] : [3_600_000, 'h'];
+  return `${Number((ms / size).toFixed(1))} ${unit}`;
+}
+
+export function formatCost(usd: number | null): string {
+  if (usd === null) return 'cost unknown';
+  return `$${usd.toFixed(usd === 0 || usd >= 1 ? 2 : 4)}`;
+}
+
+/** At most `max` characters and an ellipsis. */
+export const clip = (text: string, max: number) => (text.length > max ? `${text.slice(0, max).toWellFormed()}…` : text);

@@ -1,0 +1,46 @@
+export const EXIT_CODES = {
+  verified: 0,
+  unverified: 0,
+  failed: 1,
+  stuck: 3,
+  over_budget: 4,
+  needs_user: 5,
+  error: 6,
+  cancelled: 130,
+} as const;
+
+export type Outcome = keyof typeof EXIT_CODES;
+
+/** Why a run ended. */
+export interface Ending {
+  outcome: Outcome;
+  /** For programs: a stable code, such as `checks_failed`. */
+  reason: string;
+  /** For people: the cause and the next step. */
+  message: string;
+}
+
+export const CANCELLED: Ending = { outcome: 'cancelled', reason: 'interrupted', message: 'Interrupted.' };
+
+/** A command that must pass for the work to count as done. */
+export interface Check {
+  command: string;
+  /** `given`: by a flag or an option. `settings`: the user's own file. `project`: the project's file. */
+  source: 'given' | 'settings' | 'project' | 'detected';
+}
+
+export interface CheckResult extends Check {
+  status: 'passed' | 'failed' | 'timed_out' | 'not_run';
+  exitCode: number | null;
+  ms: number;
+  output: string;
+}
+
+export interface Limits {
+  maxSteps: number;
+  maxCostUsd: number;
+  /** Input plus output, over all requests. Null is no limit. */
+  maxTokens: number | null;
+  maxTimeMs: number;
+  maxFixes: number;
+}

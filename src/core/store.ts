@@ -1,0 +1,46 @@
+import type { Recorded, RunEvent } from './events.ts';
+
+/** Where runs are kept. */
+export interface Store {
+  create(header: RunHeader): Promise<Journal>;
+  /** Newest first. */
+  ids(): Promise<string[]>;
+  header(id: string): Promise<RunHeader>;
+  /** A run's events in order. `onDamage` hears of each line that could not be read. */
+  read(id: string, onDamage?: (line: number) => void): AsyncIterable<Recorded>;
+  /** Whether a process is writing this run now. */
+  isLive(id: string): Promise<boolean>;
+}
+
+export interface RunHeader {
+  id: string;
+  /** ISO 8601. */
+  startedAt: string;
+  workspace: string;
+  pawlVersion: string;
+}
+
+/** The one writer of one run. */
+export interface Journal {
+  /** Once this settles, the event survives the death of the process. */
+  append(event: RunEvent): Promise<void>;
+  /** Once this settles, all appended events survive a loss of power. */
+  flush(): Promise<void>;
+  files: RunFiles;
+  close(): Promise<void>;
+}
+
+/** Files that belong to a run, outside the workspace. */
+export interface RunFiles {
+  /** A file for output that is too long to show. Undefined where there is no room for one. */
+  openOutput(): OutputFile | undefined;
+  /** Stores bytes under their hash, and gives the path. */
+  keep(bytes: Uint8Array): Promise<string>;
+}
+
+export interface OutputFile {
+  path: string;
+  /** False once the file or the disk is full. */
+  write(bytes: Uint8Array): boolean;
+  close(): void;
+}

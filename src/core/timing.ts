@@ -1,0 +1,27 @@
+/** Timers fire at once when asked to wait longer than this. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+export const startTimer = (ms: number, fire: () => void) => setTimeout(fire, Math.min(ms, LONGEST_TIMER_MS));
+
+export type Waited<T> = { type: 'done'; value: T } | { type: 'timed_out' } | { type: 'aborted' };
+
+/** Waits for work, but no longer than `ms`, and no longer than the signal allows. The work itself goes on. */
+export function waitFor<T>(work: Promise<T>, ms: number, signal?: AbortSignal): Promise<Waited<T>> {
+  let tidy = () => {};
+  return new Promise<Waited<T>>((resolve, reject) => {
+    const onAbort = () => resolve({ type: 'aborted' });
+    const timer = startTimer(ms, () => resolve({ type: 'timed_out' }));
+    signal?.addEventListener('abort', onAbort);
+    tidy = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onAbort);
+    };
+    work.then((value) => resolve({ type: 'done', value }), reject);
+    if (signal?.aborted) onAbort();
+  }).finally(() => tidy());
+}
+
+/** Returns early once the signal is aborted. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  await waitFor(new Promise(() => {}), ms, signal);
+}

@@ -1,0 +1,43 @@
+import type { Environment } from './environment.ts';
+import type { Content } from './messages.ts';
+import type { ToolSpec } from './model.ts';
+import type { RunFiles } from './store.ts';
+
+/** What a call would do. Guards judge this, never the tool's name. */
+export type Effect =
+  | { type: 'read' }
+  | { type: 'write' /** Absolute, links resolved. */; path: string; preview: string }
+  | { type: 'command'; command: string }
+  /** Waits for or stops commands that the run itself started. */
+  | { type: 'jobs' }
+  | { type: 'other' };
+
+export interface ToolContext {
+  environment: Environment;
+  /** Aborted when the call times out or the run ends. */
+  signal: AbortSignal;
+  files: RunFiles;
+  /** The most characters that one result should hold. */
+  maxChars: number;
+  /** Shows output to whoever is watching. The model sees only the result. */
+  onOutput(text: string): void;
+}
+
+export interface ToolResult {
+  content: Content[];
+  isError?: boolean;
+  /** A file that the call wrote. `backup` is the path of a copy of what was there before. */
+  wrote?: { path: string; backup?: string };
+}
+
+/** A call whose arguments have passed the tool's schema. */
+export interface ValidCall {
+  effect: Effect;
+  run(context: ToolContext): Promise<ToolResult>;
+}
+
+export interface Tool extends ToolSpec {
+  timeoutMs: number;
+  /** Checks the arguments. Nothing has happened until the call is run. */
+  accept(input: unknown, environment: Environment): Promise<ValidCall | { problem: string }>;
+}

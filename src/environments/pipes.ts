@@ -1,0 +1,55 @@
+// What Node calls a pipe is a socket, and on Linux `echo x > /dev/stderr` fails on a socket.
+// A named pipe is the real thing, and sharing one between both streams keeps their output in order.
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+export interface Pipe {
+  reader: Socket;
+  /** A file descriptor to hand to the child. */
+  writeEnd: number;
+  /** Call once the child has its copy, or the reader never sees the end. */
+  closeWriteEnd(): void;
+}
+
+export function createPipes() {
+  let folder: string | undefined;
+  let made = 0;
+  // Making one costs a process, so they are used again.
+  let idle: string[] = [];
+
+  async function make(): Promise<string> {
+    folder ??= mkdtempSync(join(tmpdir(), 'pawl-'));
+    const path = join(folder, `pipe-${made++}`);
+    await once(spawn('mkfifo', ['-m', '600', path], { stdio: 'ignore' }), 'exit');
+    return path;
+  }
+
+  function close(): void {
+    if (folder) rmSync(folder, { recursive: true, force: true });
+    folder = undefined;
+    idle = [];
+  }
+
+  /** Undefined where Node's own pipes must do. */
+  async function open(): Promise<Pipe | undefined> {
+    if (process.platform !== 'linux') return undefined;
+    try {
+      const path = idle.pop() ?? (await make());
+      const reader = new Socket({ fd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK), writable: false });
+      const writeEnd = openSync(path, constants.O_WRONLY);
+      const pool = idle;
+      reader.once('end', () => pool.push(path));
+      return { reader, writeEnd, closeWriteEnd: () => closeSync(writeEnd) };
+    } catch {
+      // A command may have emptied the temp folder; the next one starts afresh.
+      close();
+      return undefined;
+    }
+  }
+
+  return { open, close };
+}

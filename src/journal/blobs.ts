@@ -1,0 +1,38 @@
+// Long strings leave the log for files named by their hash, so that each is stored once and lines stay short.
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+const LONGEST_INLINE = 64 * 1024;
+const MARK = '\0blob:';
+
+export const sha256 = (data: Uint8Array | string) => createHash('sha256').update(data).digest('hex');
+
+/** Gives the blob's name. */
+export function putBlob(folder: string, data: Uint8Array | string): string {
+  const name = sha256(data);
+  const path = join(folder, name);
+  if (!existsSync(path)) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    writeFileSync(`${path}.tmp`, data, { mode: 0o600, flush: true });
+    renameSync(`${path}.tmp`, path);
+  }
+  return name;
+}
+
+export function toLine(record: object, blobFolder: string): string {
+  const json = JSON.stringify(record, (_, value: unknown) => {
+    // Text that happens to look like a reference becomes a blob too, so that every reference in a log is ours.
+    const leaves = typeof value === 'string' && (value.length > LONGEST_INLINE || value.startsWith(MARK));
+    return leaves ? MARK + putBlob(blobFolder, JSON.stringify(value)) : value;
+  });
+  return `${json}\n`;
+}
+
+export function fromLine(line: string, blobFolder: string): unknown {
+  if (!line.includes('\\u0000blob:')) return JSON.parse(line);
+  return JSON.parse(line, (_, value: unknown) => {
+    if (typeof value !== 'string' || !value.startsWith(MARK)) return value;
+    return JSON.parse(readFileSync(join(blobFolder, value.slice(MARK.length)), 'utf8'));
+  });
+}
