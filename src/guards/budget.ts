@@ -1,0 +1,33 @@
+import { count, formatCost, formatDuration } from '../core/format.ts';
+import { CONTINUE, type Guard } from '../core/guard.ts';
+import type { Ending, Limits } from '../core/outcome.ts';
+import type { RunState } from '../core/run-state.ts';
+
+const overBudget = (reason: string, what: string, flag: string): Ending => ({
+  outcome: 'over_budget',
+  reason,
+  message: `The run reached its limit of ${what}. Raise ${flag} to allow more.`,
+});
+
+export const outOfTime = ({ maxTimeMs }: Limits) => overBudget('max_time', formatDuration(maxTimeMs), '--max-time');
+
+/** Lets no request go out once a limit is reached. */
+export function budgetGuard(limits: Limits, elapsedMs: () => number): Guard {
+  const { maxSteps, maxCostUsd, maxTokens, maxTimeMs } = limits;
+
+  function reachedLimit({ steps, knownCostUsd, usage }: RunState): Ending | undefined {
+    if (steps >= maxSteps) return overBudget('max_steps', count(maxSteps, 'step'), '--max-steps');
+    if (knownCostUsd >= maxCostUsd) return overBudget('max_cost', formatCost(maxCostUsd), '--max-cost');
+    if (maxTokens !== null && usage.input + usage.output >= maxTokens) {
+      return overBudget('token_budget', count(maxTokens, 'token'), '--token-budget');
+    }
+    return elapsedMs() >= maxTimeMs ? outOfTime(limits) : undefined;
+  }
+
+  return {
+    beforeRequest(state) {
+      const ending = reachedLimit(state);
+      return ending ? { type: 'stop', ending } : CONTINUE;
+    },
+  };
+}

@@ -1,0 +1,62 @@
+// The inner loop: ask the model, run its calls, and go round until it stops calling.
+import type { Reply } from '../core/model.ts';
+import type { Ending } from '../core/outcome.ts';
+import { askModel } from './ask-model.ts';
+import type { LoopParts } from './parts.ts';
+import type { Run } from './run.ts';
+import { runCalls, skipCalls } from './run-calls.ts';
+import { callsInText } from './text-calls.ts';
+
+/** Replies in a row that neither act nor answer. */
+const MAX_UNUSABLE = 3;
+
+const CUT_OFF =
+  'Your reply was cut off at the output limit, so none of its calls ran. ' +
+  'Go on in smaller pieces: split a large write into a short one followed by edits.';
+const EMPTY = 'Your reply was empty. Call a tool to go on, or say what you did.';
+const CALL_AS_TEXT = 'You wrote a tool call as text, so nothing ran. Make it a real tool call.';
+
+/** Gives undefined when the model says that it is done, and an ending when something else stops the run. */
+export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | undefined> {
+  let unusable = 0;
+  while (true) {
+    const reply = await askModel(run, parts);
+    if ('outcome' in reply) return reply;
+    const { calls, text } = reply.message;
+
+    if (reply.stop === 'refused') {
+      await skipCalls(run, calls, 'Not run: the reply was a refusal.');
+      return { outcome: 'failed', reason: 'refused', message: `The model refused. ${text}`.trim() };
+    }
+
+    const correction = correctionFor(reply);
+    if (correction) {
+      await skipCalls(run, calls, 'Not run.');
+      if (++unusable > MAX_UNUSABLE) return unusableReplies(correction);
+      await run.record({ type: 'notice', text: correction });
+      continue;
+    }
+    unusable = 0;
+
+    if (calls.length === 0 && reply.stop === 'finished') return undefined;
+    const ending = await runCalls(run, parts, calls);
+    if (ending) return ending;
+  }
+}
+
+/** What to tell the model about a reply that must not be taken as either an action or an answer. */
+function correctionFor({ stop, message }: Reply): string | undefined {
+  if (stop === 'cut_off') return CUT_OFF;
+  if (stop === 'paused' || message.calls.length > 0) return undefined;
+  if (!message.text.trim()) return EMPTY;
+  return callsInText(message.text) ? CALL_AS_TEXT : undefined;
+}
+
+function unusableReplies(correction: string): Ending {
+  const fault = { [CUT_OFF]: 'cut off', [EMPTY]: 'empty' }[correction] ?? 'a tool call written as text';
+  return {
+    outcome: 'stuck',
+    reason: 'unusable_replies',
+    message: `${MAX_UNUSABLE + 1} replies in a row could not be used; the last was ${fault}. Try another model.`,
+  };
+}

@@ -1,0 +1,39 @@
+import { messageOf } from '../core/errors.ts';
+import { clip } from '../core/format.ts';
+import { isObject } from '../core/json.ts';
+import type { ToolCall } from '../core/messages.ts';
+import type { Tool, ValidCall } from '../core/tool.ts';
+import type { LoopParts } from './parts.ts';
+
+export type Accepted = ValidCall & { timeoutMs: number };
+
+/** A call that is safe to run, or what the model must fix. Broken arguments are never repaired. */
+export async function validateCall(call: ToolCall, parts: LoopParts): Promise<Accepted | { problem: string }> {
+  const tool = parts.tools.find(({ name }) => name === call.name);
+  if (!tool) {
+    const names = parts.tools.map(({ name }) => name).join(', ');
+    return { problem: `There is no tool named "${clip(call.name, 100)}". The tools are: ${names}.` };
+  }
+
+  let input: unknown;
+  try {
+    input = JSON.parse(call.arguments.trim() || '{}');
+  } catch (error) {
+    const advice = 'If they were cut off, send less at once: split a large write into a short one followed by edits.';
+    return { problem: `The arguments are not valid JSON (${messageOf(error)}), so nothing ran. ${advice}` };
+  }
+
+  try {
+    const accepted = await tool.accept(input, parts.environment);
+    if (!('problem' in accepted)) return { ...accepted, timeoutMs: tool.timeoutMs };
+    return { problem: `Invalid arguments: ${clip(accepted.problem, 1000)}. Usage: ${signatureOf(tool)}.` };
+  } catch (error) {
+    return { problem: `Invalid arguments: ${clip(messageOf(error), 1000)}` };
+  }
+}
+
+function signatureOf({ name, parameters: { properties, required } }: Tool): string {
+  const names = Object.keys(isObject(properties) ? properties : {});
+  const isRequired = (key: string) => Array.isArray(required) && required.includes(key);
+  return `${name}{${names.map((key) => (isRequired(key) ? key : `${key}?`)).join(', ')}}`;
+}

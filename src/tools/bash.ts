@@ -1,0 +1,62 @@
+import * as z from 'zod';
+import { waitFor } from '../core/timing.ts';
+import type { Tool, ToolResult } from '../core/tool.ts';
+import { failure, makeTool, success } from './make-tool.ts';
+import { type Jobs, MAX_RUNNING_JOBS } from './shell/jobs.ts';
+import { type ShellCommand, startShell } from './shell/shell-command.ts';
+
+export const DEFAULT_WAIT_SECONDS = 120;
+export const MAX_WAIT_SECONDS = 3600;
+/** These tools keep their own deadline, so that partial output comes back. The loop's is only a backstop. */
+export const BACKSTOP_MS = (MAX_WAIT_SECONDS + 30) * 1000;
+
+export function bashTool(jobs: Jobs): Tool {
+  async function keepAsJob(command: ShellCommand): Promise<string> {
+    if (jobs.running().length < MAX_RUNNING_JOBS) return `[Running in the background as job ${jobs.add(command).id}.]`;
+    await command.stop();
+    return `[Its background processes were stopped: ${MAX_RUNNING_JOBS} jobs are running already. Stop one first.]`;
+  }
+
+  return makeTool({
+    name: 'bash',
+    description:
+      'Run a command in a fresh shell in the workspace: cd and variables do not carry over, and it gets no input. ' +
+      'What it leaves running becomes a job.',
+    input: z.strictObject({
+      command: z.string().min(1),
+      timeout_seconds: z
+        .number()
+        .positive()
+        .max(MAX_WAIT_SECONDS)
+        .optional()
+        .describe(`Default ${DEFAULT_WAIT_SECONDS}`),
+      background: z.boolean().optional().describe('Return at once, for servers and watchers'),
+    }),
+    timeoutMs: BACKSTOP_MS,
+    effect: ({ command }) => ({ type: 'command', command }),
+    async run({ command: text, timeout_seconds: seconds = DEFAULT_WAIT_SECONDS, background }, context) {
+      const command = await startShell(text, context);
+      if (background) return success(await keepAsJob(command));
+
+      const waited = await waitFor(command.exited, seconds * 1000, context.signal);
+      if (waited.type !== 'done') {
+        await command.stop();
+        const advice = 'If it needs longer, raise timeout_seconds or run it in the background.';
+        const why =
+          waited.type === 'aborted' ? '[Interrupted.]' : `[Timed out after ${seconds} s and stopped. ${advice}]`;
+        return report(failure, command.takeOutput(), why);
+      }
+      const exitCode = waited.value;
+      const output = command.takeOutput();
+      const status = exitCode !== 0 || !output ? `[Exit code ${exitCode}${output ? '' : ', no output'}.]` : '';
+      return report(
+        exitCode === 0 ? success : failure,
+        output,
+        status,
+        command.isRunning() ? await keepAsJob(command) : '',
+      );
+    },
+  });
+}
+
+const report = (as: (text: string) => ToolResult, ...parts: string[]) => as(parts.filter(Boolean).join('\n'));

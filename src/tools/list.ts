@@ -1,0 +1,60 @@
+import * as z from 'zod';
+import { count } from '../core/format.ts';
+import type { Tool } from '../core/tool.ts';
+import { ripgrep } from './files/ripgrep.ts';
+import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+
+const MAX_ENTRIES = 300;
+const MAX_LISTING_BYTES = 16_000_000;
+
+export function listTool(): Tool {
+  return makeTool({
+    name: 'list',
+    description: 'List the files under a folder, by default the workspace. Skips what git ignores.',
+    input: z.strictObject({ path: z.string().optional(), glob: z.string().optional().describe('Such as *.test.js') }),
+    effect: onlyReads,
+    async run(target, context) {
+      const chunks: Buffer[] = [];
+      let size = 0;
+      const exitCode = await ripgrep(['--files', '--null', '--no-messages'], target, context, (chunk) => {
+        size += chunk.length;
+        return chunks.push(chunk) > 0 && size < MAX_LISTING_BYTES;
+      });
+      const files = Buffer.concat(chunks).toString('utf8').split('\0');
+      // Names end in a NUL, so anything after the last one is a complaint.
+      const complaint = files.pop()?.trim();
+      if (!files.length) return complaint ? failure(complaint) : success('No files.');
+      const listing = fit(
+        files.map((file) => file.replace(/^\.\//, '')),
+        context.maxChars - 200,
+      );
+      return success(exitCode === undefined ? `${listing}\n[Stopped counting at ${files.length} files.]` : listing);
+    },
+  });
+}
+
+/** Every file if they fit; otherwise as deep a view as fits, with each deeper folder as one line. */
+function fit(files: string[], maxChars: number): string {
+  const paths = files.map((file) => file.split('/'));
+  const deepest = paths.reduce((most, parts) => Math.max(most, parts.length), 0);
+  const fits = (entries: string[]) => entries.length <= MAX_ENTRIES && entries.join('\n').length <= maxChars;
+  if (fits(files)) return files.join('\n');
+
+  let depth = 1;
+  while (depth < deepest && entriesAt(paths, depth).length === 1) depth++;
+  while (fits(entriesAt(paths, depth + 1))) depth++;
+  const all = entriesAt(paths, depth);
+  const shown = all.slice(0, MAX_ENTRIES);
+  while (!fits(shown)) shown.pop();
+  const omitted = shown.length < all.length ? ` ${all.length - shown.length} more entries are not shown.` : '';
+  return `${shown.join('\n')}\n[${files.length} files in all.${omitted} Give a path or a glob to see more.]`;
+}
+
+function entriesAt(paths: string[][], depth: number): string[] {
+  const sizes = new Map<string, number>();
+  for (const parts of paths) {
+    const entry = parts.slice(0, depth).join('/') + (parts.length > depth ? '/' : '');
+    sizes.set(entry, (sizes.get(entry) ?? 0) + 1);
+  }
+  return [...sizes].map(([entry, size]) => (entry.endsWith('/') ? `${entry} (${count(size, 'file')})` : entry));
+}

@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { abbreviateJson } from '../context/abbreviate-json.ts';
+import { WHOLE_BYTES } from '../context/capture.ts';
+import { decodeText } from '../core/encoding.ts';
+import { count } from '../core/format.ts';
+import type { Tool, ToolResult } from '../core/tool.ts';
+import { loadFile } from './files/load-file.ts';
+import type { SeenFiles } from './files/seen-files.ts';
+import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+
+const MAX_LINE_CHARS = 2000;
+/** Room for the notes at the end of a page. */
+const NOTE_CHARS = 300;
+
+const input = z.strictObject({
+  path: z.string().min(1),
+  offset: z.int().min(0).optional().describe('First line, from 1'),
+  limit: z.int().min(1).optional().describe('Number of lines'),
+  column: z.int().min(1).optional().describe('First character, for very long lines'),
+});
+
+export function readTool(seen: SeenFiles): Tool {
+  return makeTool({
+    name: 'read',
+    description: 'Read a text file, with line numbers, or look at an image. Long files come in pages.',
+    input,
+    effect: onlyReads,
+    async run(args, { environment, maxChars }) {
+      const file = await loadFile(args.path, environment);
+      if (!file) return failure(`${args.path} does not exist. Use list or search to find the file.`);
+      const text = decodeText(file.bytes)?.text;
+      if (text === undefined) return (await import('./files/binary-file.ts')).describeBinary(args.path, file.bytes);
+
+      const room = maxChars - NOTE_CHARS;
+      const result = jsonOutline(text, args, room) ?? page(text, args, room);
+      if (!result.isError) seen.remember(file);
+      return result;
+    },
+  });
+}
+
+function jsonOutline(text: string, { offset, limit, column }: z.infer<typeof input>, room: number) {
+  if ((offset ?? limit ?? column) !== undefined || text.length <= room || text.length > WHOLE_BYTES) return undefined;
+  const outline = abbreviateJson(text, room);
+  const note = '[This JSON is abbreviated: "…" marks what was left out. Read with offset 1 for the exact text.]';
+  return outline ? success(`${outline}\n${note}`) : undefined;
+}
+
+function page(text: string, args: z.infer<typeof input>, room: number): ToolResult {
+  if (text === '') return success(`${args.path} is empty.`);
+  const { offset, limit = Infinity, column = 1 } = args;
+  const first = offset || 1;
+  // A reader who asks for a column is paging through a long line, and wants as much of it as fits.
+  const width = Math.min(args.column ? Infinity : MAX_LINE_CHARS, room - 100);
+  const shown: string[] = [];
+  let left = room;
+  let total = 0;
+  for (let start = 0; start < text.length; ) {
+    const found = text.indexOf('\n', start);
+    const end = found < 0 ? text.length : found;
+    if (++total >= first && shown.length < limit && left > 0) {
+      const line = `${total}\t${windowOf(text.slice(start, text[end - 1] === '\r' ? end - 1 : end), column, width)}`;
+      left -= line.length + 1;
+      if (left >= 0) shown.push(line);
+    }
+    start = end + 1;
+  }
+  if (first > total) return failure(`${args.path} has only ${count(total, 'line')}.`);
+  const last = first + shown.length - 1;
+  if (last < total) shown.push(`[Lines ${first} to ${last} of ${total}. Go on with offset ${last + 1}.]`);
+  return success(shown.join('\n'));
+}
+
+function windowOf(line: string, column: number, width: number): string {
+  const end = column - 1 + width;
+  const rest = line.length > end ? ` [… the line has ${line.length} characters; go on with column ${end + 1}]` : '';
+  return line.slice(column - 1, end) + rest;
+}

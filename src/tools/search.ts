@@ -1,0 +1,45 @@
+import * as z from 'zod';
+import type { Tool } from '../core/tool.ts';
+import { ripgrep } from './files/ripgrep.ts';
+import { createSearchReader, type SearchLine } from './files/search-lines.ts';
+import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+
+const MAX_MATCHES = 200;
+const RIPGREP_FAILED = 2;
+
+export function searchTool(): Tool {
+  return makeTool({
+    name: 'search',
+    description: 'Search file contents with a regular expression (ripgrep syntax). Skips what git ignores.',
+    input: z.strictObject({
+      pattern: z.string().min(1),
+      path: z.string().optional(),
+      glob: z.string().optional().describe('Such as *.ts'),
+      context: z.int().min(0).max(20).optional().describe('Lines around each match'),
+    }),
+    effect: onlyReads,
+    async run({ pattern, context: around = 0, ...target }, context) {
+      const read = createSearchReader();
+      const shown: string[] = [];
+      let matches = 0;
+      let room = context.maxChars - 200;
+
+      function take(line: SearchLine): boolean {
+        const mark = line.type === 'match' ? ':' : '-';
+        const text = line.type === 'other' ? line.text : `${line.path}${mark}${line.number}${mark}${line.text}`;
+        room -= text.length + 1;
+        if (room < 0 || (line.type === 'match' && matches === MAX_MATCHES)) return false;
+        if (line.type === 'match') matches++;
+        shown.push(text);
+        return true;
+      }
+
+      const flags = ['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'];
+      flags.push(`--context=${around}`, `--regexp=${pattern}`);
+      const exitCode = await ripgrep(flags, target, context, (chunk) => read(chunk).every(take));
+      if (exitCode === RIPGREP_FAILED && matches === 0) return failure(shown.join('\n'));
+      if (exitCode === undefined) shown.push(`[Truncated after ${matches} matches. Narrow the pattern, path or glob.]`);
+      return success(shown.join('\n') || 'No matches.');
+    },
+  });
+}

@@ -1,0 +1,46 @@
+import type { ShellCommand } from './shell-command.ts';
+
+export const MAX_RUNNING_JOBS = 16;
+
+export interface Job {
+  id: number;
+  command: ShellCommand;
+  wasStopped: boolean;
+}
+
+/** The commands of one run that went on in the background. */
+export interface Jobs {
+  add(command: ShellCommand): Job;
+  all(): readonly Job[];
+  running(): Job[];
+  stop(job: Job): Promise<void>;
+  /** Gives those that were still running. */
+  stopAll(): Promise<Job[]>;
+}
+
+export function createJobs(): Jobs {
+  const jobs: Job[] = [];
+  const running = () => jobs.filter(({ command }) => command.isRunning());
+
+  async function stop(job: Job): Promise<void> {
+    job.wasStopped ||= job.command.isRunning();
+    await job.command.stop();
+  }
+
+  return {
+    add(command) {
+      const job = { id: jobs.length + 1, command, wasStopped: false };
+      command.mute();
+      jobs.push(job);
+      return job;
+    },
+    all: () => jobs,
+    running,
+    stop,
+    async stopAll() {
+      const stopping = running();
+      await Promise.all(stopping.map(stop));
+      return stopping;
+    },
+  };
+}
