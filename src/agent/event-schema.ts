@@ -1,0 +1,100 @@
+// The events that programs see, through `--json` and `onEvent`. They are a promise: fields are added, never changed.
+// Only the types are used at run time. The build turns the schema into schemas/events.schema.json.
+import * as z from 'zod';
+import { CALL_STATUSES } from '../core/events.ts';
+import { EXIT_CODES, type Outcome } from '../core/outcome.ts';
+
+const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, about: string, shape: Shape) =>
+  z.object({ type: z.literal(type), ...shape }).describe(about);
+
+const amount = () => z.int().min(0);
+const step = z.int().min(1);
+const cost = z.number().nullable().describe('US dollars. Null where the price is unknown.');
+
+const usage = z.object({
+  input_tokens: amount().describe('The whole prompt, cached parts included.'),
+  output_tokens: amount().describe('Reasoning included.'),
+  cache_read_tokens: amount(),
+  cache_write_tokens: amount(),
+  reasoning_tokens: amount(),
+});
+
+const check = z.object({ command: z.string(), source: z.enum(['given', 'settings', 'project', 'detected']) });
+
+const checkResult = check.extend({
+  status: z.enum(['passed', 'failed', 'timed_out', 'not_run']),
+  exit_code: z.int().nullable(),
+  duration_ms: amount(),
+  output: z.string().describe('Shortened in the same way as for the model.'),
+});
+
+export const resultSchema = event('result', 'How the run ended. Always the last event.', {
+  run_id: z.string(),
+  outcome: z.enum(Object.keys(EXIT_CODES) as [Outcome, ...Outcome[]]),
+  reason: z.string().describe('A code for programs, such as checks_failed. New ones may appear.'),
+  message: z.string().describe('The cause and the next step, for people.'),
+  answer: z.string().describe("The model's last words. They are its claim, not the outcome."),
+  steps: amount(),
+  usage,
+  cost_usd: cost,
+  changed_files: z.array(z.string()).describe('Relative inside the workspace, absolute outside it.'),
+  checks: z.array(checkResult).describe('The latest result of each check.'),
+});
+
+export const eventSchema = z.discriminatedUnion('type', [
+  event('run_started', 'The run begins, with its checks and limits fixed.', {
+    run_id: z.string(),
+    task: z.string(),
+    model: z.string(),
+    workspace: z.string(),
+    checks: z.array(check),
+    limits: z.object({
+      max_steps: amount(),
+      max_cost_usd: z.number(),
+      max_tokens: amount().nullable(),
+      max_time_ms: z.number(),
+      max_fixes: amount(),
+    }),
+  }),
+  event('progress', 'Slow set-up, such as a download.', {
+    message: z.string(),
+    done_bytes: amount().optional(),
+    total_bytes: amount().optional(),
+  }),
+  event('request', 'A request goes to the model.', { step, request: step.describe('For `pawl show --request`.') }),
+  event('reasoning_delta', 'Reasoning as it arrives. A retry voids the deltas before it.', { text: z.string() }),
+  event('text_delta', 'Text as it arrives. A retry voids the deltas before it.', { text: z.string() }),
+  event('retry', 'A request failed and will be tried again.', { step, message: z.string(), delay_ms: amount() }),
+  event('reply', "The model's whole reply.", {
+    step,
+    text: z.string(),
+    reasoning: z.string(),
+    calls: z.array(z.object({ call_id: z.string(), name: z.string(), arguments: z.string() })),
+    stop: z.enum(['finished', 'cut_off', 'paused', 'refused']),
+    usage,
+    cost_usd: cost,
+  }),
+  event('approval', 'A question was settled.', {
+    action: z.string(),
+    detail: z.string(),
+    answer: z.enum(['allowed', 'denied', 'unanswered']),
+  }),
+  event('tool_started', 'A call passed validation and the guards.', { call_id: z.string(), name: z.string() }),
+  event('tool_output', 'The first 64 KiB that a command prints, raw.', { call_id: z.string(), text: z.string() }),
+  event('tool_finished', 'What came of a call. Every call has one, even if it never started.', {
+    call_id: z.string(),
+    name: z.string(),
+    status: z.enum(CALL_STATUSES),
+    output: z.string().describe('The text that the model sees.'),
+    duration_ms: amount(),
+  }),
+  event('notice', 'Pawl told the model something.', { text: z.string() }),
+  event('warning', 'Something that the user should know.', { message: z.string() }),
+  event('check_started', 'A check begins.', { command: z.string() }),
+  event('check_finished', 'A check ended.', checkResult.shape),
+  event('error', 'Bad usage or settings: no run began. Only the command prints it.', { message: z.string() }),
+  resultSchema,
+]);
+
+export type AgentEvent = z.infer<typeof eventSchema>;
+export type RunResult = z.infer<typeof resultSchema>;

@@ -1,0 +1,38 @@
+import { usageError } from '../core/errors.ts';
+import type { Model, Progress } from '../core/model.ts';
+import { createModel } from '../models/create-model.ts';
+import { toMilliseconds } from './settings/settings.ts';
+import type { Setup } from './setup.ts';
+
+export const NO_MODEL = `No model is set, and no provider's key was found. Do one of these:
+  - Set a key: ANTHROPIC_API_KEY, OPENAI_API_KEY, GEMINI_API_KEY, OPENROUTER_API_KEY or DEEPSEEK_API_KEY.
+  - Use a local server: --model ollama/NAME, or --model openai-compatible/NAME --base-url URL.
+  - Run an open model on this machine, with no key: --model local/default.`;
+
+export function openModel(
+  setup: Setup,
+  signal?: AbortSignal,
+  onProgress?: (progress: Progress) => void,
+): Promise<Model> {
+  const { model, settings, env, folders } = setup;
+  if (model === undefined) throw usageError(NO_MODEL);
+  // A model that the caller made is the caller's to close.
+  if (typeof model !== 'string') {
+    const { id, reasons, contextWindow = settings.contextWindow } = model;
+    const prepare: Model['prepare'] = (request) => model.prepare(request);
+    return Promise.resolve({ id, reasons, contextWindow, prepare, cost: (usage) => model.cost(usage) });
+  }
+  const { baseUrl, effort, contextWindow, maxOutputTokens, idleTimeout, prices } = settings;
+  return createModel(model, {
+    baseUrl,
+    effort,
+    contextWindow,
+    maxOutputTokens,
+    idleTimeoutMs: idleTimeout === undefined ? undefined : toMilliseconds(idleTimeout),
+    prices: prices?.[model],
+    env,
+    dataDir: folders.data,
+    signal,
+    onProgress,
+  });
+}

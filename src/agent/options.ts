@@ -1,0 +1,27 @@
+import type { Environment } from '../core/environment.ts';
+import type { Variables } from '../core/folders.ts';
+import type { Question } from '../core/guard.ts';
+import type { Model } from '../core/model.ts';
+import type { Tool } from '../core/tool.ts';
+import type { AgentEvent } from './event-schema.ts';
+import type { Settings } from './settings/settings.ts';
+
+/** What is not given here comes from variables and settings files, as it does for the command. */
+export interface AgentOptions extends Omit<Settings, 'model' | 'requireCheck'> {
+  /** `provider/name`, or a model from `createModel`, `fromAiSdk` or `pawl/testing`. */
+  model?: string | Model;
+  /** The workspace. By default the environment's root, or else the current folder. */
+  cwd?: string;
+  /** Tools of your own, offered beside the built-in ones. One with a built-in's name takes its place. */
+  tools?: readonly Tool[];
+  /** Where commands run. By default, this machine. */
+  environment?: Environment;
+  /** Stands in for `process.env`: keys, `PAWL_*` settings, and what commands see. */
+  env?: Variables;
+  /** Use the project's settings even where they widen permissions. */
+  trust?: boolean;
+  /** The run does not wait for it, and goes on if it throws. */
+  onEvent?(event: AgentEvent): unknown;
+  /** True allows the action. Without this, a run that needs approval ends as `needs_user`. */
+  onApproval?(question: Question, signal: AbortSignal): boolean | Promise<boolean>;
+}

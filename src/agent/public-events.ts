@@ -1,0 +1,100 @@
+// Translates the journal's events, which may evolve, into the public ones, which may only grow.
+import type { EventOf, LiveEvent, RunEvent } from '../core/events.ts';
+import { textOf } from '../core/messages.ts';
+import type { CheckResult } from '../core/outcome.ts';
+import { costOf, type RunState } from '../core/run-state.ts';
+import type { RunHeader } from '../core/store.ts';
+import type { Usage } from '../core/usage.ts';
+import type { AgentEvent, RunResult } from './event-schema.ts';
+
+/** `state` is the run's state after the event. Undefined for events that are not public. */
+export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunHeader): AgentEvent | undefined {
+  switch (event.type) {
+    case 'run_started': {
+      const { task, model, checks } = event;
+      const { maxSteps, maxCostUsd, maxTokens, maxTimeMs, maxFixes } = event.limits;
+      const limits = {
+        max_steps: maxSteps,
+        max_cost_usd: maxCostUsd,
+        max_tokens: maxTokens,
+        max_time_ms: maxTimeMs,
+        max_fixes: maxFixes,
+      };
+      return { type: 'run_started', run_id: run.id, task, model, workspace: run.workspace, checks, limits };
+    }
+    case 'progress': {
+      const { message, doneBytes, totalBytes } = event.progress;
+      return { type: 'progress', message, done_bytes: doneBytes, total_bytes: totalBytes };
+    }
+    case 'request':
+      return { type: 'request', step: event.step, request: event.number };
+    case 'delta':
+      return { type: `${event.delta.type}_delta`, text: event.delta.text };
+    case 'request_failed': {
+      const { step, message, retryInMs } = event;
+      return retryInMs === undefined ? undefined : { type: 'retry', step, message, delay_ms: retryInMs };
+    }
+    case 'reply': {
+      const { step, stop, usage, costUsd } = event;
+      const { text, reasoning } = event.message;
+      const calls = event.message.calls.map(({ id, name, arguments: args }) => ({
+        call_id: id,
+        name,
+        arguments: args,
+      }));
+      return { type: 'reply', step, text, reasoning, calls, stop, usage: publicUsage(usage), cost_usd: costUsd };
+    }
+    case 'approval':
+      return { type: 'approval', action: event.question.action, detail: event.question.detail, answer: event.answer };
+    case 'call_started':
+      return { type: 'tool_started', call_id: event.callId, name: event.name };
+    case 'output':
+      return { type: 'tool_output', call_id: event.callId, text: event.text };
+    case 'call_finished': {
+      const { callId, name, status, content, ms } = event;
+      return { type: 'tool_finished', call_id: callId, name, status, output: textOf(content), duration_ms: ms };
+    }
+    case 'notice':
+      return { type: 'notice', text: event.text };
+    case 'warning':
+      return { type: 'warning', message: event.message };
+    case 'check_started':
+      return { type: 'check_started', command: event.command };
+    case 'check_finished':
+      return { type: 'check_finished', ...publicCheck(event.result) };
+    case 'run_finished':
+      return toResult(event, state, run);
+    case 'images_withdrawn':
+      return undefined;
+  }
+}
+
+export function toResult(
+  { ending, changedFiles }: EventOf<'run_finished'>,
+  state: RunState,
+  run: RunHeader,
+): RunResult {
+  return {
+    type: 'result',
+    run_id: run.id,
+    ...ending,
+    answer: state.answer,
+    steps: state.steps,
+    usage: publicUsage(state.usage),
+    cost_usd: costOf(state),
+    changed_files: changedFiles,
+    checks: state.checks.map(publicCheck),
+  };
+}
+
+export const publicUsage = (usage: Usage): RunResult['usage'] => ({
+  input_tokens: usage.input,
+  output_tokens: usage.output,
+  cache_read_tokens: usage.cacheRead,
+  cache_write_tokens: usage.cacheWrite,
+  reasoning_tokens: usage.reasoning,
+});
+
+function publicCheck({ command, source, status, exitCode, ms, output }: CheckResult) {
+  return { command, source, status, exit_code: exitCode, duration_ms: ms, output };
+}

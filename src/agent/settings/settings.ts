@@ -1,0 +1,51 @@
+import type { ApprovalMode } from '../../core/guard.ts';
+import type { Effort } from '../../core/model.ts';
+import type { Prices } from '../../core/usage.ts';
+
+/** A number and a unit, such as `90s`, `30m` or `1h30m`. */
+export type Duration = string;
+
+/** What flags, variables, settings files and `createAgent` can all set. docs/settings.md describes each. */
+export interface Settings {
+  /** `provider/name` */
+  model?: string;
+  baseUrl?: string;
+  effort?: Effort;
+  contextWindow?: number;
+  maxOutputTokens?: number;
+  idleTimeout?: Duration;
+  /** By model id. */
+  prices?: Record<string, Prices>;
+  /** Commands that must pass. Left out, they are detected; an empty list means none. */
+  checks?: string[];
+  requireCheck?: boolean;
+  checkTimeout?: Duration;
+  maxFixes?: number;
+  maxSteps?: number;
+  /** US dollars. */
+  maxCost?: number;
+  tokenBudget?: number;
+  maxTime?: Duration;
+  approve?: ApprovalMode;
+  /** The names of the tools to offer. By default, all. */
+  offeredTools?: string[];
+}
+
+export const DEFAULTS = {
+  requireCheck: false as boolean,
+  checkTimeout: '15m',
+  maxFixes: 3,
+  maxSteps: 200,
+  maxCost: 10,
+  maxTime: '2h',
+  approve: 'risky' as ApprovalMode,
+} satisfies Settings;
+
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export const DURATION = /^(?=.*[1-9])(\d+(\.\d+)? ?(ms|s|m|h|d) ?)+$/;
+
+export function toMilliseconds(duration: Duration): number {
+  const parts = [...duration.matchAll(/([\d.]+) ?([a-z]+)/g)];
+  return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
+}

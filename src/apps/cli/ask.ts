@@ -1,0 +1,52 @@
+// Questions for the person at the terminal.
+import { once } from 'node:events';
+import { openSync } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { isatty, ReadStream } from 'node:tty';
+import type { Question } from '../../core/guard.ts';
+import { indented, stderr } from './terminal.ts';
+
+/** Gives the line that was typed, in lower case; undefined at the end of input or once the signal is aborted. */
+export type Prompt = (question: string, signal: AbortSignal) => Promise<string | undefined>;
+
+/** Undefined where nobody is there. Standard input that carried the task is spent, but the terminal may remain. */
+export function findPrompt(isStdinSpent: boolean): Prompt | undefined {
+  if (!isatty(2) || !(isatty(0) || isStdinSpent)) return undefined;
+  try {
+    const input = new ReadStream(openSync('/dev/tty', 'r'));
+    return (question, signal) => readLine(input, question, signal);
+  } catch {
+    return undefined;
+  }
+}
+
+async function readLine(input: ReadStream, question: string, signal: AbortSignal): Promise<string | undefined> {
+  if (input.readableEnded || signal.aborted) return undefined;
+  // Left in the terminal's own line mode, so that Ctrl+C is a signal here as everywhere else.
+  const lines = createInterface({ input, terminal: false, signal });
+  // What was typed before the question appeared is not an answer to it.
+  await new Promise((resume) => setTimeout(resume, 20));
+  stderr.endLine();
+  stderr.write(`${question} `, 'bold');
+  const isOver = input.readableEnded || signal.aborted;
+  const [answer] = isOver ? [] : await Promise.race([once(lines, 'line'), once(lines, 'close')]);
+  lines.close();
+  if (answer !== undefined) stderr.lineEnded();
+  return typeof answer === 'string' ? answer.trim().toLowerCase() : undefined;
+}
+
+export function createApprover(prompt: Prompt) {
+  let allowsAll = false;
+  return async ({ action, detail, why }: Question, signal: AbortSignal): Promise<boolean> => {
+    if (allowsAll) return true;
+    stderr.line(`${action}? ${why}.`, 'yellow');
+    // Whole: nobody can approve what they were not shown.
+    stderr.line(indented(detail, '  | '));
+    while (true) {
+      const answer = await prompt('Allow? [y]es, [n]o, [a]ll for this run:', signal);
+      if (answer === undefined || ['n', 'no'].includes(answer)) return false;
+      allowsAll = ['a', 'all'].includes(answer);
+      if (allowsAll || ['y', 'yes'].includes(answer)) return true;
+    }
+  };
+}

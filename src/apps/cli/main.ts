@@ -1,0 +1,52 @@
+// The `pawl` command. Each subcommand loads only when it is asked for.
+import { messageOf, PawlError, usageError } from '../../core/errors.ts';
+import { EXIT_CODES } from '../../core/outcome.ts';
+import { didYouMean } from '../../core/suggest.ts';
+import { VERSION } from '../../core/version.ts';
+import { splitCommand } from './flags.ts';
+import { HELP } from './help.ts';
+import { printJson, stderr, stdout } from './terminal.ts';
+
+const BAD_USAGE = 2;
+
+const COMMANDS: Record<string, () => Promise<{ command(args: string[]): Promise<number> }>> = {
+  run: () => import('./commands/run.ts'),
+  runs: () => import('./commands/runs.ts'),
+  show: () => import('./commands/show.ts'),
+  doctor: () => import('./commands/doctor.ts'),
+};
+
+async function dispatch(argv: string[], flags: string[]): Promise<number> {
+  const { name, args } = splitCommand(argv);
+  if (flags.includes('--version') || flags.includes('-v')) {
+    stdout.write(`${VERSION}\n`);
+    return 0;
+  }
+  if (name === 'help' || flags.includes('--help') || flags.includes('-h')) {
+    const topic = (name === 'help' ? args[0] : name) ?? '';
+    stdout.write(Object.hasOwn(HELP, topic) ? HELP[topic as keyof typeof HELP] : HELP.pawl);
+    return 0;
+  }
+  if (name === undefined)
+    throw usageError(`${args[0] ? `No command came with ${args[0]}.` : 'Give a command.'}\n\n${HELP.pawl}`);
+  const load = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
+  if (load) return (await load()).command(args);
+  const hint = didYouMean(name, Object.keys(COMMANDS)) || ' To give Pawl a task, use: pawl run "TASK"';
+  throw usageError(`There is no command "${name}".${hint}`);
+}
+
+async function main(argv: string[]): Promise<void> {
+  const flags = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+  const fail = (error: unknown) => {
+    const message = messageOf(error).trimEnd();
+    stderr.line(`pawl: ${message}`, 'red');
+    if (flags.includes('--json')) printJson({ type: 'error', message });
+    return error instanceof PawlError && error.kind === 'usage' ? BAD_USAGE : EXIT_CODES.error;
+  };
+  process.on('uncaughtException', (error) => process.exit(fail(error)));
+  const exitCode = await dispatch(argv, flags).catch(fail);
+  // Output that could not be written is a failure even if all else went well.
+  process.exitCode = (await stdout.drained()) ? exitCode : fail(stdout.fault());
+}
+
+void main(process.argv.slice(2));

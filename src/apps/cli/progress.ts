@@ -1,0 +1,96 @@
+// A run as it happens, for a person, on stderr.
+import type { AgentEvent } from '../../agent/event-schema.ts';
+import { count, formatBytes, formatDuration } from '../../core/format.ts';
+import { describeCall, lastLines, type Public, printCheck, printStart } from './describe.ts';
+import { indented, stderr } from './terminal.ts';
+
+const OUTPUT_LINES = 6;
+const CHECK_LINES = 15;
+const BAR_WIDTH = 24;
+/** Their output is for the model. A person needs only to know how much there was. */
+const LOOKUPS = ['read', 'search', 'list'];
+
+export function createProgress(): (event: AgentEvent) => void {
+  const showDownload = createDownloadBar();
+  let calls = new Map<string, string>();
+  let lastAnnounced: string | undefined;
+  let streaming: 'text' | 'reasoning' | undefined;
+
+  function stream(kind: 'text' | 'reasoning', text: string): void {
+    const isNew = streaming !== kind;
+    if (isNew && !text.trim()) return;
+    if (isNew) stderr.line('');
+    if (isNew && kind === 'reasoning') stderr.write('Thinking: ', 'dim');
+    streaming = kind;
+    stderr.write(isNew ? text.trimStart() : text, kind === 'reasoning' ? 'dim' : undefined);
+  }
+
+  function announce(callId: string): void {
+    if (lastAnnounced !== callId) stderr.line(`> ${calls.get(callId)}`, 'cyan');
+    lastAnnounced = callId;
+  }
+
+  function showOutcome({ call_id, name, status, output }: Public<'tool_finished'>): void {
+    announce(call_id);
+    const isLookup = status === 'ok' && LOOKUPS.includes(name) && output.includes('\n');
+    const summary = isLookup ? count(output.split('\n').length, 'line') : lastLines(output, OUTPUT_LINES);
+    stderr.line(indented(summary, '    '), status === 'ok' ? 'dim' : 'yellow');
+  }
+
+  return (event) => {
+    switch (event.type) {
+      case 'run_started':
+        return printStart(stderr, event);
+      case 'progress':
+        return showDownload(event);
+      case 'request':
+        streaming = undefined;
+        return;
+      case 'reasoning_delta':
+        return stream('reasoning', event.text);
+      case 'text_delta':
+        return stream('text', event.text);
+      case 'reply':
+        if (streaming === undefined) stream('text', event.text);
+        stderr.endLine();
+        if (event.stop === 'cut_off') stderr.line('The reply was cut off at the output limit.', 'yellow');
+        calls = new Map(event.calls.map((call) => [call.call_id, describeCall(call)]));
+        lastAnnounced = undefined;
+        return;
+      case 'tool_started':
+        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id);
+      case 'tool_finished':
+        return showOutcome(event);
+      case 'retry':
+        return stderr.line(`${event.message}\nRetrying in ${formatDuration(event.delay_ms)}.`, 'yellow');
+      case 'warning':
+        return stderr.line(`Warning: ${event.message}`, 'yellow');
+      case 'check_started':
+        stderr.line('');
+        return stderr.line(`Check: ${event.command}`, 'bold');
+      case 'check_finished':
+        return printCheck(stderr, event, CHECK_LINES);
+      default:
+        return;
+    }
+  };
+}
+
+/** Redrawn in a terminal; in a log, one line for each tenth. */
+function createDownloadBar() {
+  let lastShown = '';
+  return ({ message, done_bytes: done, total_bytes: total }: Public<'progress'>) => {
+    if (done === undefined || !total) {
+      stderr.line(message);
+      return;
+    }
+    const share = Math.min(1, done / total);
+    const mark = `${message} ${Math.floor(share * (stderr.canRedraw() ? 1000 : 10))}`;
+    if (mark === lastShown) return;
+    lastShown = mark;
+    const bar = '#'.repeat(Math.round(share * BAR_WIDTH)).padEnd(BAR_WIDTH, '.');
+    const text = `[${bar}] ${Math.floor(share * 100)}% of ${formatBytes(total)}  ${message}`;
+    if (stderr.canRedraw()) stderr.redraw(text);
+    else stderr.line(text);
+  };
+}

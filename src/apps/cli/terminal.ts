@@ -1,0 +1,86 @@
+// The only way out to the screen. Text from models, files and commands passes through here and stays text.
+import { codeOf, messageOf } from '../../core/errors.ts';
+
+const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Style = keyof typeof STYLES;
+
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a terminal
+const UNSAFE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Spells out control characters and direction overrides, which could redraw the screen or disguise a command. */
+export const visible = (text: string) => text.replaceAll('\r\n', '\n').replace(UNSAFE, escaped);
+
+export const oneLine = (text: string) => text.replace(/\s+/g, ' ').trim();
+
+export const indented = (text: string, by: string) => by + text.replaceAll('\n', `\n${by}`);
+
+export type Screen = ReturnType<typeof screen>;
+
+function screen(name: 'stdout' | 'stderr') {
+  let opened: NodeJS.WriteStream | undefined;
+  let fault: unknown;
+  let isMidLine = false;
+
+  // Opened on first use, which a run with --json may never make of stderr.
+  function stream(): NodeJS.WriteStream {
+    opened ??= process[name].on('error', (error) => {
+      // A reader that has gone, as `head` does, is no reason to stop a run.
+      if (codeOf(error) !== 'EPIPE') fault ??= error;
+    });
+    return opened;
+  }
+
+  const isTerminal = () => stream().isTTY === true;
+  const canRedraw = () => isTerminal() && process.env.TERM !== 'dumb';
+  const raw = (data: string | Uint8Array) => void stream().write(data);
+
+  function write(text: string, style?: Style): void {
+    if (!text) return;
+    const isStyled = style && canRedraw() && !process.env.NO_COLOR;
+    raw(isStyled ? `\x1b[${STYLES[style]}m${visible(text)}\x1b[0m` : visible(text));
+    isMidLine = !text.endsWith('\n');
+  }
+
+  function endLine(): void {
+    if (isMidLine) write('\n');
+  }
+
+  return {
+    write,
+    endLine,
+    /** Starts on a fresh line, and ends it. */
+    line(text: string, style?: Style) {
+      endLine();
+      write(text, style);
+      write('\n');
+    },
+    /** Replaces the unfinished line. */
+    redraw(text: string) {
+      raw('\r\x1b[K');
+      write(text.slice(0, (stream().columns || 80) - 1));
+    },
+    /** The user's Enter key has ended the line. */
+    lineEnded() {
+      isMidLine = false;
+    },
+    raw,
+    isTerminal,
+    canRedraw,
+    backlogBytes: () => stream().writableLength,
+    /** Whether all output could be written. */
+    async drained(): Promise<boolean> {
+      if (opened) await new Promise((done) => opened?.write('', () => setImmediate(done)));
+      return fault === undefined;
+    },
+    fault: () => new Error(`Cannot write to ${name}: ${messageOf(fault)}`),
+  };
+}
+
+export const stdout = screen('stdout');
+export const stderr = screen('stderr');
+
+/** Escaped characters can only be inside strings, where the escape is JSON too. Some readers split lines at U+2028. */
+export function printJson(value: object): void {
+  stdout.write(`${JSON.stringify(value).replace(/[\u2028\u2029]/g, escaped)}\n`);
+}

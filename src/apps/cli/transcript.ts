@@ -1,0 +1,76 @@
+// A stored run, step by step, on stdout.
+import type { AgentEvent } from '../../agent/event-schema.ts';
+import type { Recorded } from '../../core/events.ts';
+import { clip, formatDuration } from '../../core/format.ts';
+import { describeCall, describeSpend, lastLines, printCheck, printResult, printStart } from './describe.ts';
+import { indented, type Style, stdout } from './terminal.ts';
+
+const OUTPUT_LINES = 8;
+const TEXT_CHARS = 2000;
+
+/** Returns a function that takes each recorded event together with its public form. */
+export function createTranscript(isFull: boolean) {
+  const calls = new Map<string, string>();
+  let request = 0;
+  const block = (text: string, style?: Style) =>
+    text.trim() && stdout.line(indented(isFull ? text : clip(text.trim(), TEXT_CHARS), '  '), style);
+
+  return (recorded: Recorded, event: AgentEvent | undefined): void => {
+    if (recorded.type === 'request_failed') block(`Request ${request} failed: ${recorded.message}`, 'yellow');
+    switch (event?.type) {
+      case 'run_started':
+        printStart(stdout, event);
+        stdout.line('Task:');
+        block(event.task);
+        break;
+      case 'request':
+        request = event.request;
+        break;
+      case 'reply': {
+        const isEstimated = recorded.type === 'reply' && recorded.estimated;
+        const took = recorded.type === 'reply' ? `, ${formatDuration(recorded.ms)}` : '';
+        const notes = `${took}${isEstimated ? ', tokens estimated' : ''}${event.stop === 'finished' ? '' : `, ${event.stop}`}`;
+        stdout.line('');
+        stdout.line(
+          `Step ${event.step} (request ${request}): ${describeSpend(event.usage, event.cost_usd)}${notes}`,
+          'bold',
+        );
+        if (event.reasoning) block(`Thinking: ${event.reasoning}`, 'dim');
+        block(event.text);
+        for (const call of event.calls)
+          calls.set(call.call_id, isFull ? `${call.name} ${call.arguments}` : describeCall(call));
+        break;
+      }
+      case 'tool_finished': {
+        const outcome = `${event.status.replace('_', ' ')}, ${formatDuration(event.duration_ms)}`;
+        stdout.line(
+          `  > ${calls.get(event.call_id) ?? event.name} (${outcome})`,
+          event.status === 'ok' ? 'cyan' : 'yellow',
+        );
+        stdout.line(indented(isFull ? event.output : lastLines(event.output, OUTPUT_LINES), '      '), 'dim');
+        const backup = recorded.type === 'call_finished' && recorded.wrote?.backup;
+        if (backup) stdout.line(`      Earlier content: ${backup}`, 'dim');
+        break;
+      }
+      case 'approval':
+        block(`Asked: ${event.action} (${event.answer})`, 'yellow');
+        break;
+      case 'notice':
+        block(`Told the model: ${isFull ? event.text : event.text.split('\n')[0]}`, 'dim');
+        break;
+      case 'warning':
+        stdout.line(`Warning: ${event.message}`, 'yellow');
+        break;
+      case 'check_started':
+        stdout.line('');
+        stdout.line(`Check: ${event.command}`, 'bold');
+        break;
+      case 'check_finished':
+        printCheck(stdout, event, isFull ? Infinity : OUTPUT_LINES);
+        break;
+      case 'result':
+        printResult(stdout, event);
+        break;
+    }
+  };
+}

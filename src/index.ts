@@ -1,0 +1,14 @@
+// The library. Whatever is exported here is supported in every later release, so the list stays short.
+export { type Agent, createAgent } from './agent/create-agent.ts';
+export type { AgentEvent, RunResult } from './agent/event-schema.ts';
+export type { AgentOptions } from './agent/options.ts';
+export type { Environment } from './core/environment.ts';
+export type { Question } from './core/guard.ts';
+export type { Model } from './core/model.ts';
+export type { Outcome } from './core/outcome.ts';
+export type { Tool } from './core/tool.ts';
+export { localEnvironment } from './environments/local.ts';
+export { fromAiSdk } from './models/ai-sdk.ts';
+export { createModel } from './models/create-model.ts';
+export type { ModelOptions } from './models/options.ts';
+export { defineTool, type ToolDefinition } from './tools/define-tool.ts';

@@ -1,0 +1,64 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import * as z from 'zod';
+import { publishedSchemas } from '../../src/agent/published-schemas.ts';
+import { VALUE_FLAGS } from '../../src/agent/settings/from-text.ts';
+import { FIELDS } from '../../src/agent/settings/schema.ts';
+import { HELP } from '../../src/apps/cli/help.ts';
+import { VERSION } from '../../src/core/version.ts';
+import * as library from '../../src/index.ts';
+import { call, play } from '../support/play.ts';
+import { project, REPOSITORY } from '../support/project.ts';
+
+const file = (name: string) => readFileSync(join(REPOSITORY, name), 'utf8');
+
+test('the library exports only what it means to support', () => {
+  expect(Object.keys(library).sort()).toEqual([
+    'createAgent',
+    'createModel',
+    'defineTool',
+    'fromAiSdk',
+    'localEnvironment',
+  ]);
+});
+
+test('the version is that of the package', () => {
+  expect(VERSION).toBe(JSON.parse(file('package.json')).version);
+});
+
+test.each(Object.entries(publishedSchemas()))('schemas/%s is current (npm run build -- --schemas)', (name, schema) => {
+  expect(JSON.parse(file(`schemas/${name}`))).toEqual(schema);
+});
+
+test('every setting and flag is documented', () => {
+  for (const key of Object.keys(FIELDS)) expect(file('docs/settings.md')).toContain(`\`${key}\``);
+  for (const flag of Object.keys(VALUE_FLAGS)) expect(HELP.run).toContain(`--${flag} `);
+});
+
+test('the README shows the example as it is', () => {
+  expect(file('README.md')).toContain(file('examples/custom-tool.mjs'));
+});
+
+test('a custom tool gets parsed arguments, and only the offered tools are sent', async () => {
+  const input = z.object({ n: z.int().default(4) });
+  const double = library.defineTool({ name: 'double', description: 'Doubles.', input, run: ({ n }) => n * 2 });
+  const replies = [call('double'), call('double', { n: 'x' }), call('bash', { command: 'true' })];
+  const { outputs, statuses, requests } = await play(project(), replies, {
+    tools: [double],
+    offeredTools: ['read', 'double'],
+  });
+  expect(requests[0].tools.map(({ name }) => name)).toEqual(['read', 'double']);
+  expect(outputs[0]).toBe('8');
+  expect(statuses).toEqual(['ok', 'invalid', 'invalid']);
+});
+
+test.each([
+  [{ name: 'has space' }, /tool name/],
+  [{ input: z.string() }, /must describe an object/],
+  [{ input: { type: 'object' } }, /must be a schema from Zod/],
+])('a tool that providers would refuse is refused when it is defined (%#)', (fault, message) => {
+  expect(() =>
+    library.defineTool({ name: 'a', description: 'a', input: z.object({}), run() {}, ...fault } as any),
+  ).toThrow(message);
+});

@@ -1,0 +1,91 @@
+import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { fileStore, newRunId } from '../../src/journal/file-store.ts';
+import { applyRequest, createRequestEncoder } from '../../src/journal/request-log.ts';
+import { bash, play } from '../support/play.ts';
+import { project } from '../support/project.ts';
+
+async function stored(events: any[]) {
+  const { pawlHome } = project();
+  const store = fileStore(pawlHome);
+  const id = newRunId(new Date());
+  const journal = await store.create({ id, startedAt: '', workspace: '/', pawlVersion: '0' });
+  for (const event of events) await journal.append(event);
+  const wasLive = await store.isLive(id);
+  await journal.close();
+  const folder = join(pawlHome, 'runs', id);
+  const readBack = async (onDamage?: any) => {
+    const found = [];
+    for await (const { at: _, ...event } of store.read(id, onDamage)) found.push(event);
+    return found;
+  };
+  return { store, id, wasLive, folder, log: join(folder, 'journal.jsonl'), readBack };
+}
+
+const notice = (text: string) => ({ type: 'notice', text });
+
+test('any text reads back as it was written', async () => {
+  const events = ['a\u2028b\r\nc', '\0blob:../lock', '\ud800', `${'é'.repeat(100_000)}\ud800`].map(notice);
+  expect(await (await stored(events)).readBack()).toEqual(events);
+});
+
+test('an image is stored once, though it is in both a result and a request', async () => {
+  const data = `iVBORw0KGgo${'A'.repeat(100_000)}`;
+  const request = createRequestEncoder()(JSON.stringify({ url: `data:image/png;base64,${data}` }));
+  const { folder, log } = await stored([
+    { type: 'call_finished', content: [{ data }] },
+    { type: 'request', ...request },
+  ]);
+  expect(readdirSync(join(folder, 'blobs'))).toHaveLength(1);
+  expect(statSync(log).size).toBeLessThan(1000);
+});
+
+test('a run is private, and live only while it is being written', async () => {
+  const { store, id, wasLive, folder, log } = await stored([]);
+  expect([statSync(folder).mode & 0o777, statSync(log).mode & 0o777]).toEqual([0o700, 0o600]);
+  expect([wasLive, await store.isLive(id)]).toEqual([true, false]);
+});
+
+test('a damaged line is reported, and the rest still reads', async () => {
+  const { log, readBack } = await stored([notice('a')]);
+  appendFileSync(log, `\0\0\0\n${JSON.stringify(notice('b'))}\n{"type":"noti`);
+  const damaged: number[] = [];
+  expect(await readBack((line: number) => damaged.push(line))).toEqual([notice('a'), notice('b')]);
+  expect(damaged).toEqual([3, 5]);
+});
+
+test('a newer format is refused by name', async () => {
+  const { log, readBack } = await stored([]);
+  writeFileSync(log, '{"type":"header","format":2,"pawlVersion":"9.0.0"}\n');
+  await expect(readBack()).rejects.toThrow(/Pawl 9.0.0 in format 2. Upgrade/);
+});
+
+test('any series of requests can be rebuilt byte for byte', () => {
+  const piece = fc.constantFrom('é', 'è', '😀', '😁', 'x'.repeat(300), '"/9j/AAAA"', ']');
+  fc.assert(
+    fc.property(fc.array(fc.string({ unit: piece })), (bodies) => {
+      const encode = createRequestEncoder();
+      let rebuilt = new Uint8Array();
+      for (const body of bodies) {
+        rebuilt = applyRequest(rebuilt, JSON.parse(JSON.stringify(encode(body))));
+        expect(Buffer.from(rebuilt).toString()).toBe(body);
+      }
+    }),
+  );
+});
+
+test('a call is in the journal before it has any effect', async () => {
+  const { outputs } = await play(project(), [bash('tail -n 1 "$PAWL_HOME"/runs/*/journal.jsonl')]);
+  expect(JSON.parse(outputs[0]).type).toBe('call_started');
+});
+
+test('the journal grows in step with the run, not with its square', async () => {
+  const sizeAfter = async (steps: number) => {
+    const p = project();
+    const { result } = await play(p, Array(steps).fill(bash('seq 500')));
+    return readFileSync(join(p.pawlHome, 'runs', result.run_id, 'journal.jsonl')).length;
+  };
+  expect(await sizeAfter(40)).toBeLessThan(2 * (await sizeAfter(20)));
+});
