@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import type { ModelRequest } from '../core/model.ts';
 import { type Turn, toTurns } from './history.ts';
 import type { Native } from './native.ts';
@@ -9,6 +8,8 @@ import type { Native } from './native.ts';
  * After a compaction or a change of tools the old thinking is left out, and the conversation goes on.
  */
 export function toBoundTurns(request: ModelRequest, isOwn: (native: Native) => boolean) {
+  // Fetched here, so that a run on any other model starts without it.
+  const { createHash } = process.getBuiltinModule('node:crypto');
   const hash = createHash('sha256').update(JSON.stringify([request.system, request.tools]));
   let hashed = 0;
 

@@ -22,6 +22,8 @@ export interface Complaint {
 }
 
 const MAX_QUOTE = 600;
+/** For keys that Pawl was never told, such as an AI SDK model's. */
+const LOOKS_LIKE_A_KEY = /\b(sk-|AIza)[\w-]{16,}/g;
 
 const SPENT_QUOTA =
   /insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|billing_error|"quotaId":"[^"]*PerDay|credit balance is too low/;
@@ -29,7 +31,7 @@ const OVERFLOW =
   /prompt (is )?too long|context_length_exceeded|exceeds? the (available )?context|input token count.{0,40}exceeds the maximum|maximum context length|exceed_context_size|(greater|longer) than the context length|exceed context limit|request_too_large/i;
 const BAD_KEY = /API_KEY_INVALID|invalid_api_key|authentication_error|permission_error/;
 const HOPELESS =
-  /(image|audio) input is not supported|jinja|chat template|roles must alternate|does not support (tools|thinking)|requires more system memory/i;
+  /(image|audio) input is not supported|jinja|raise_exception|at row \d+, column \d+|chat template|roles must alternate|does not support (tools|thinking)|requires more system memory/i;
 const GARBLED_CALL = /error parsing tool call|failed to parse (tool call|input at)|tool_use_failed/i;
 const UNKNOWN_MODEL = /model_not_found|not a valid model|model not exist|model.{0,120}(not found|does not exist)/i;
 const PASSING = /overloaded|rate_limit|server_error|api_error|timeout|unavailable|resource_exhausted|slow_down/i;
@@ -40,7 +42,10 @@ export const failure = (kind: FailureKind, message: string): Failure => ({ type:
 export function quote(words: string, { secrets }: Source): string {
   // A placeholder key such as "x" is no secret, and hiding it would shred the message.
   const hidden = secrets.filter(({ length }) => length > 3).reduce((rest, key) => rest.replaceAll(key, '[key]'), words);
-  const line = hidden.replace(/[\s\p{Cc}]+/gu, ' ').trim();
+  const line = hidden
+    .replace(LOOKS_LIKE_A_KEY, '[key]')
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .trim();
   return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE).toWellFormed()}…` : line;
 }
 

@@ -1,8 +1,9 @@
+import { messageOf } from '../core/errors.ts';
 import { parseJson } from '../core/json.ts';
 import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
 import type { Prices } from '../core/usage.ts';
 import { conclude, type Exchange } from './draft.ts';
-import { classify, type Source } from './failures.ts';
+import { classify, failure, quote, type Source } from './failures.ts';
 import { wellFormedJson } from './fields.ts';
 import { decodeEvents } from './http/events.ts';
 import { connectionFailure, flawed, redirected, stalled, unreachable } from './http/faults.ts';
@@ -70,7 +71,14 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Env, 
       const encoded = protocol.encode(request, target);
       const body = wellFormedJson(encoded.body);
       const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
-      return { body, send: (options) => send(body, exchange, options) };
+      return {
+        body,
+        send: (options) =>
+          send(body, exchange, options).catch((error) => {
+            options.signal.throwIfAborted();
+            return failure('rejected', `The request to ${target.id} failed: ${quote(messageOf(error), source)}`);
+          }),
+      };
     },
     cost: pricing.cost,
     close: async () => transport.close(),

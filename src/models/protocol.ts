@@ -1,6 +1,7 @@
 import type { JsonObject } from '../core/json.ts';
 import type { Delta, ModelRequest, ToolSpec } from '../core/model.ts';
 import type { Draft } from './draft.ts';
+import { objectIn } from './fields.ts';
 import type { Target } from './target.ts';
 
 /** A wire format. It does no I/O: it turns a request into a body, and events into a reply. */
@@ -27,7 +28,11 @@ export const bearer = ({ apiKey }: Target): Record<string, string> =>
 
 /** Some APIs refuse `$schema`, and some an object without `properties`. */
 export function schemaOf({ parameters: { $schema: _dialect, ...schema } }: ToolSpec) {
-  return { ...schema, type: 'object' as const, properties: schema.properties ?? {} };
+  // A property's schema may also be `true`, which says the same as `{}` and which Ollama cannot read.
+  const properties = Object.entries(objectIn(schema.properties)).map(
+    ([name, value]) => [name, objectIn(value)] as const,
+  );
+  return { ...schema, type: 'object' as const, properties: Object.fromEntries(properties) };
 }
 
 /** Several APIs refuse an empty list where they accept none. */

@@ -156,8 +156,10 @@ function render(api: Api, asked: Asked, text: string, reply: ScriptedServerReply
     const body = reply.body ?? api.error(reply.status, `Scripted status ${reply.status}.`);
     return { pieces: [typeof body === 'string' ? body : JSON.stringify(body)] };
   }
+  // A real server cannot sign half a character, which no client could send back.
+  const sayable = { ...reply, reasoning: reply.reasoning?.toWellFormed() };
   // Ids follow from the request, so a second server that takes over a conversation does not repeat the first one's.
-  const answer = toAnswer(reply, text, (index) => `${api.callIdPrefix}${digest(text)}${index}`);
+  const answer = toAnswer(sayable, text, (index) => `${api.callIdPrefix}${digest(text)}${index}`);
   if (!api.streams(asked)) return { pieces: [JSON.stringify(api.whole(answer, asked))] };
   const events = api.stream(answer, asked);
   const count = reply.cut || reply.stall ? Math.floor(events.length / 2) : events.length;

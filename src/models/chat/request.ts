@@ -7,6 +7,7 @@ import type {
 } from 'openai/resources/chat/completions';
 import { type Content, textOf } from '../../core/messages.ts';
 import type { Effort, ModelRequest } from '../../core/model.ts';
+import { toBoundTurns } from '../binding.ts';
 import { isBlank } from '../fields.ts';
 import { type AssistantTurn, dataUrl, imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
 import { from } from '../native.ts';
@@ -26,7 +27,10 @@ const CACHE = { type: 'ephemeral' } as const;
 export const protocol: Protocol = { path: () => '/chat/completions', headers: bearer, encode, createReader };
 
 function encode(request: ModelRequest, target: Target) {
-  const turns = toTurns(request, from('chat', target.id));
+  const isOwn = from('chat', target.id);
+  const { turns, boundTo } = isClaude(target)
+    ? toBoundTurns(request, isOwn)
+    : { turns: toTurns(request, isOwn), boundTo: undefined };
   const body = {
     model: target.name,
     stream: true,
@@ -34,7 +38,7 @@ function encode(request: ModelRequest, target: Target) {
     max_tokens: target.maxOutputTokens,
     ...thinkingOptions(target),
     // At the top level the breakpoint follows the last message, with no mark to move from one request to the next.
-    cache_control: cachesOnRequest(target) ? CACHE : undefined,
+    cache_control: isClaude(target) ? CACHE : undefined,
     tools: unlessEmpty(
       request.tools.map((tool) => ({
         type: 'function' as const,
@@ -43,10 +47,11 @@ function encode(request: ModelRequest, target: Target) {
     ),
     messages: [...systemMessages(request.system, target), ...turns.flatMap((turn) => toMessages(turn, target))],
   } satisfies ChatCompletionCreateParamsStreaming & Extensions;
-  return { body };
+  return { body, boundTo };
 }
 
-const cachesOnRequest = ({ provider, name }: Target) => provider === 'openrouter' && name.includes('anthropic/');
+/** Behind OpenRouter, Claude still caches only when asked, and still binds its thinking to the conversation. */
+const isClaude = ({ provider, name }: Target) => provider === 'openrouter' && name.includes('anthropic/');
 
 function thinkingOptions({ provider, effort }: Target): Extensions & { reasoning_effort?: Effort } {
   if (provider === 'openrouter') return effort ? { reasoning: { effort } } : {};
@@ -58,7 +63,7 @@ function thinkingOptions({ provider, effort }: Target): Extensions & { reasoning
 function systemMessages(system: string, target: Target): ChatCompletionMessageParam[] {
   if (isBlank(system)) return [];
   const cached = { type: 'text' as const, text: system, cache_control: CACHE };
-  return [{ role: 'system', content: cachesOnRequest(target) ? [cached] : system }];
+  return [{ role: 'system', content: isClaude(target) ? [cached] : system }];
 }
 
 function toMessages(turn: Turn, target: Target): ChatCompletionMessageParam[] {

@@ -25,12 +25,14 @@ export interface Deadlines {
 }
 
 export interface Transport {
-  /** Rejects only if the signal is aborted. */
+  /** Rejects if the signal is aborted or `onData` throws. What the network does is an outcome. */
   post(post: Post): Promise<Outcome>;
   close(): void;
 }
 
 const MAX_ERROR_BYTES = 64 * 1024;
+/** Node gives each of a host's addresses 250 ms, which is less than a distant server needs. */
+const AGENT_OPTIONS = { keepAlive: true, autoSelectFamilyAttemptTimeout: 2000 };
 
 type Send = (url: URL, options: RequestOptions) => ClientRequest;
 
@@ -39,7 +41,7 @@ export async function openTransport(url: URL, proxy: URL | undefined, deadlines:
   const isSecure = url.protocol === 'https:';
   const http = isSecure ? await import('node:https') : await import('node:http');
   const closing = new AbortController();
-  const agent = proxy ? await proxyAgent(proxy, isSecure, closing.signal) : new http.Agent({ keepAlive: true });
+  const agent = proxy ? await proxyAgent(proxy, isSecure, closing.signal) : new http.Agent(AGENT_OPTIONS);
 
   return {
     async post(post) {
@@ -61,7 +63,7 @@ const RESET: Outcome = { type: 'error', error: new Error('connection reset'), ph
 
 /** The signal reaches connections to the proxy that are not yet a tunnel, which `destroy` does not know of. */
 async function proxyAgent(proxy: URL, isSecure: boolean, signal: AbortSignal): Promise<Agent> {
-  const options = { keepAlive: true, signal };
+  const options = { ...AGENT_OPTIONS, signal };
   return isSecure
     ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options)
     : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
@@ -85,10 +87,12 @@ function attempt(send: Send, url: URL, agent: Agent, post: Post, deadlines: Dead
       resolve(outcome);
     }
 
-    function abort(): void {
-      reject(post.signal.reason);
+    function fail(error: unknown): void {
+      reject(error);
       settle(RESET);
     }
+
+    const abort = () => fail(post.signal.reason);
 
     function setDeadline(ms: number, outcome: () => Outcome): void {
       clearTimeout(timer);
@@ -102,11 +106,15 @@ function attempt(send: Send, url: URL, agent: Agent, post: Post, deadlines: Dead
       awaitData();
       response.on('data', (bytes: Buffer) => {
         if (isSettled) return;
-        const wanted = post.onData(bytes);
-        if (wanted === 'stop') settle({ type: 'read' });
-        else if (wanted === 'more') timer?.refresh();
-        else if (!isEnding) setDeadline(deadlines.lingerMs, () => ({ type: 'read' }));
-        isEnding = wanted === 'ending';
+        try {
+          const wanted = post.onData(bytes);
+          if (wanted === 'stop') settle({ type: 'read' });
+          else if (wanted === 'more') timer?.refresh();
+          else if (!isEnding) setDeadline(deadlines.lingerMs, () => ({ type: 'read' }));
+          isEnding = wanted === 'ending';
+        } catch (error) {
+          fail(error);
+        }
       });
       response.on('end', () => settle({ type: 'read' }, true));
       response.on('error', (error) => settle({ type: 'error', error, phase: 'reading' }));

@@ -2,7 +2,7 @@
 import type { ChatRequest, Message, Tool } from 'ollama';
 import { type Content, textOf } from '../../core/messages.ts';
 import type { Effort, ModelRequest, ToolSpec } from '../../core/model.ts';
-import { isBlank, objectIn, stringIn } from '../fields.ts';
+import { isBlank, stringIn } from '../fields.ts';
 import { imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
 import { from } from '../native.ts';
 import { bearer, type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
@@ -38,11 +38,7 @@ function encode(request: ModelRequest, target: Target) {
 }
 
 function toTool(tool: ToolSpec): Tool {
-  const schema = schemaOf(tool);
-  // A property's schema may be `true`, which Ollama cannot read.
-  const properties = Object.entries(objectIn(schema.properties)).map(([name, value]) => [name, objectIn(value)]);
-  const parameters = { ...schema, properties: Object.fromEntries(properties) };
-  return { type: 'function', function: { name: tool.name, description: tool.description, parameters } };
+  return { type: 'function', function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) } };
 }
 
 function toMessages(turn: Turn): OllamaMessage[] {

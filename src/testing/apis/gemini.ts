@@ -16,7 +16,7 @@ function error(code: number, message: string) {
 
 export const gemini: Api = {
   name: 'gemini',
-  path: /^\/v1beta\/models\/[^/]+:(streamGenerateContent\?(.*&)?alt=sse|generateContent)/,
+  path: /^\/v1(beta)?\/models\/[^/]+:(streamGenerateContent\?(.*&)?alt=sse|generateContent)/,
   callIdPrefix: '',
   keyIn: ({ headers }) => string(headers['x-goog-api-key']),
   needsKey: () => true,
