@@ -161,6 +161,12 @@ describe("Claude's signed thinking", () => {
   });
 });
 
+test("Claude's thinking is left out after a change behind OpenRouter too", async () => {
+  const { model } = await connect(OPENROUTER, [THINK_AND_READ]);
+  const request = requestOf([user('Go.'), ...answered(await replyTo(model))]);
+  expect(model.prepare({ ...request, system: 'Be long.' }).body).not.toContain('A private thought.');
+});
+
 test('a paused Claude reply goes back last, with no message after it', async () => {
   const { model, server } = await connect(CLAUDE, [{ reasoning: 'Hm.', stop: 'paused' }, THINK_AND_READ, {}]);
   const paused = await replyTo(model);
