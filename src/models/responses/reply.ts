@@ -17,39 +17,35 @@ const VERDICTS: Record<string, Verdict> = {
 
 export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
   const said = transcribe(onDelta);
-  /** By output index. A finished item replaces whatever its deltas had built. */
-  const items = new Map<unknown, JsonObject>();
-  /** Only these go back: in any other, the encrypted content may be partial. */
-  const finished = new Set<unknown>();
+  /** Deltas are only for showing. The reply is its finished items: in any other, even the encrypted content is partial. */
+  const finished: JsonObject[] = [];
+  let callsOpened = 0;
   let response: JsonObject | undefined;
   let error: Ending | undefined;
 
-  function extendItem({ output_index: index, delta }: JsonObject): void {
-    const item = items.get(index);
-    if (item) item.arguments = stringIn(item.arguments) + stringIn(delta);
-  }
-
   function end(final: JsonObject): void {
     response = final;
-    for (const [index, item] of objectsIn(final.output).entries()) {
-      if (!finished.has(index)) items.set(index, item);
-      finished.add(index);
-    }
     if (final.error) error ??= { type: 'error', body: { error: final.error } };
+  }
+
+  /** The last event lists the items again, and is all there is when a server does not stream them. */
+  function items(): JsonObject[] {
+    const listed = objectsIn(response?.output);
+    if (listed.length > finished.length) return listed;
+    return finished
+      .toSorted((a, b) => countIn(a.output_index) - countIn(b.output_index))
+      .map(({ item }) => objectIn(item));
   }
 
   return {
     read(event) {
       switch (event.type) {
         case 'response.output_item.added':
-          items.set(event.output_index, objectIn(event.item));
+          if (objectIn(event.item).type === 'function_call') callsOpened++;
           return;
         case 'response.output_item.done':
-          items.set(event.output_index, objectIn(event.item));
-          finished.add(event.output_index);
+          finished.push(event);
           return;
-        case 'response.function_call_arguments.delta':
-          return extendItem(event);
         case 'response.output_text.delta':
         case 'response.refusal.delta':
           return said.add('text', stringIn(event.delta));
@@ -69,7 +65,7 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
     },
     hasEnded: () => response !== undefined || error !== undefined,
     finish() {
-      const all = [...items.values()];
+      const all = items();
       const ofType = (type: string) => all.filter((item) => item.type === type);
       const content = ofType('message').flatMap((item) => objectsIn(item.content));
       const thoughts = ofType('reasoning').flatMap((item) => [...objectsIn(item.summary), ...objectsIn(item.content)]);
@@ -80,6 +76,7 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
 
       const isRefusal = content.some((part) => part.type === 'refusal');
       const reason = stringIn(objectIn(response?.incomplete_details).reason ?? response?.status);
+      const hasLostCall = reason === 'completed' && ofType('function_call').length < callsOpened;
       const isPlain = all.every((item) => item.type === 'function_call' || (item.type === 'message' && !item.phase));
       return {
         text: text || said.text,
@@ -89,11 +86,9 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
           name: stringIn(item.name),
           arguments: argumentsIn(item.arguments),
         })),
-        native: isPlain
-          ? undefined
-          : { parts: [...items].flatMap(([index, item]) => (finished.has(index) ? [item] : [])) },
+        native: isPlain ? undefined : { parts: all },
         usage: response?.usage ? toUsage(objectIn(response.usage)) : undefined,
-        ending: error ?? (response && stopFor(VERDICTS, isRefusal ? 'refusal' : reason)),
+        ending: error ?? (response && !hasLostCall ? stopFor(VERDICTS, isRefusal ? 'refusal' : reason) : undefined),
       };
     },
   };
