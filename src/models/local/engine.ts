@@ -39,7 +39,7 @@ export interface Engine {
 }
 
 export async function startEngine(runtime: Runtime, model: LlamaModel, options: ModelOptions): Promise<Engine> {
-  const context = await createContext(runtime, model, options);
+  const context = runtime.keep(await createContext(runtime, model, options));
   const sequence = context.getSequence();
   // llama.cpp rounds the size up.
   const contextWindow = Math.min(context.contextSize, options.contextWindow ?? Number.POSITIVE_INFINITY);
@@ -78,7 +78,7 @@ export async function startEngine(runtime: Runtime, model: LlamaModel, options: 
     // The last token is read afresh even if it is cached, because reading it is what predicts the next.
     cachedTokens = await fillCache(prompt.slice(0, -1), request.signal);
     if (request.maxTokens <= 0) return stopped('max_tokens');
-    const decode = streamDecoder(model, prompt);
+    const decode = streamDecoder(model);
     const loopTokens = request.grammar === undefined ? LOOP_TOKENS.free : LOOP_TOKENS.constrained;
     const tokens = sequence.evaluate(prompt.slice(-1), {
       ...request.sampling,

@@ -44,7 +44,7 @@ export interface LlamaModel {
       tokenizer?: { chat_template?: string; ggml?: { model?: string; tokens?: string[]; token_type?: number[] } };
     };
   };
-  tokenize(text: string, specialTokens: boolean, options?: 'trimLeadingSpace'): Token[];
+  tokenize(text: string, specialTokens: boolean): Token[];
   detokenize(tokens: readonly Token[], specialTokens: boolean, lastTokens?: readonly Token[]): string;
   createContext(options: {
     contextSize: number | { min: number; max: number };

@@ -11,9 +11,15 @@ export interface Runtime {
   Template: JinjaModule['Template'];
   /** An error's message together with what llama.cpp logged, which is where it gives its reasons. */
   explain(error: unknown): string;
+  /** Holds a model or context until `close`. The library waits for ever on one that was garbage-collected instead. */
+  keep<T extends object>(resource: T): T;
+  /** Frees llama.cpp with all its models and contexts. */
+  close(): Promise<void>;
 }
 
-/** Starts llama.cpp from the node-llama-cpp package in `folder`. The caller disposes of `llama`. */
+const CLOSE_TIMEOUT_MS = 10_000;
+
+/** Starts llama.cpp from the node-llama-cpp package in `folder`. */
 export async function loadRuntime(folder: string): Promise<Runtime> {
   const entry = join(folder, 'dist', 'index.js');
   let logged: string[] = [];
@@ -36,7 +42,8 @@ export async function loadRuntime(folder: string): Promise<Runtime> {
       // Its default is at least four, and threads that share a core spin against each other.
       maxThreads: availableParallelism(),
     });
-    return { llama, GrammarState: library.LlamaGrammarEvaluationState, Template: jinja.Template, explain };
+    const { LlamaGrammarEvaluationState: GrammarState } = library;
+    return { llama, GrammarState, Template: jinja.Template, explain, ...lifetimeOf(llama) };
   } catch (error) {
     throw new PawlError(
       'environment',
@@ -45,4 +52,22 @@ export async function loadRuntime(folder: string): Promise<Runtime> {
       { cause: error },
     );
   }
+}
+
+function lifetimeOf(llama: Llama): Pick<Runtime, 'keep' | 'close'> {
+  const kept = new Set<object>();
+  return {
+    keep(resource) {
+      kept.add(resource);
+      return resource;
+    },
+    async close() {
+      let timer: NodeJS.Timeout | undefined;
+      const deadline = new Promise((resolve) => {
+        timer = setTimeout(resolve, CLOSE_TIMEOUT_MS);
+      });
+      await Promise.race([llama.dispose(), deadline]).finally(() => clearTimeout(timer));
+      kept.clear();
+    },
+  };
 }

@@ -31,7 +31,7 @@ export async function openLocalModel(name: string, options: ModelOptions): Promi
     const engine = await startEngine(runtime, model, options);
     return asModel(`local/${weights.name}`, runtime, { engine, dialect: dialectOf(model, runtime), options });
   } catch (error) {
-    await runtime.llama.dispose();
+    await runtime.close();
     throw error;
   }
 }
@@ -46,7 +46,7 @@ function announceDownload({ name, path, remote }: Weights, { onProgress }: Model
 async function loadWeights(runtime: Runtime, { name, path }: Weights, options: ModelOptions): Promise<LlamaModel> {
   options.onProgress?.({ message: `Loading ${name}` });
   try {
-    return await runtime.llama.loadModel({ modelPath: path, loadSignal: options.signal });
+    return runtime.keep(await runtime.llama.loadModel({ modelPath: path, loadSignal: options.signal }));
   } catch (error) {
     options.signal?.throwIfAborted();
     throw new PawlError(
@@ -95,7 +95,7 @@ function asModel(id: string, runtime: Runtime, speaker: Speaker): Model {
     async close() {
       // Memory that llama.cpp is still computing with must not be freed.
       await turnstile.close();
-      await runtime.llama.dispose();
+      await runtime.close();
     },
   };
 }

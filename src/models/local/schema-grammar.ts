@@ -128,7 +128,8 @@ function objectExpression(schema: JsonObject, scope: Scope): string {
   const followedBy = (first: string, rest: string[]) => [first, ...rest.map((name) => `(", " ${name})?`)].join(' ');
   if (musts.length > 0) return `"{" ${followedBy(musts.join(' ", " '), mays)} "}"`;
   // Any of them may be the first, which has no comma before it.
-  return `"{" ${oneOf(mays.map((first, index) => followedBy(first, mays.slice(index + 1))))}? "}"`;
+  const some = addRule(scope, () => mays.map((first, index) => followedBy(first, mays.slice(index + 1))).join(' | '));
+  return `"{" ${some}? "}"`;
 }
 
 function arrayExpression(schema: JsonObject, scope: Scope): string {

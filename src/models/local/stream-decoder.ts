@@ -7,9 +7,9 @@ const MAX_PENDING_TOKENS = 8;
 /** Takes the next token and gives its text. A character that is split over tokens comes with the last of them. */
 export type Decoder = (token: Token) => string;
 
-export function streamDecoder(model: LlamaModel, prompt: readonly Token[]): Decoder {
+export function streamDecoder(model: LlamaModel): Decoder {
   const { model: kind, tokens, token_type: types } = model.fileInfo.metadata.tokenizer?.ggml ?? {};
-  return kind === 'gpt2' && tokens && types ? byteLevelDecoder(tokens, types) : libraryDecoder(model, prompt);
+  return kind === 'gpt2' && tokens && types ? byteLevelDecoder(tokens, types) : libraryDecoder(model);
 }
 
 /** For these vocabularies llama.cpp may tidy the spaces as if in prose, and turn `cd ..` into `cd..`. */
@@ -25,15 +25,14 @@ function byteLevelDecoder(spellings: readonly string[], types: readonly number[]
   };
 }
 
-function libraryDecoder(model: LlamaModel, prompt: readonly Token[]): Decoder {
-  // Whether a token starts with a space depends on there being one before it.
-  let before = prompt.slice(-1);
+function libraryDecoder(model: LlamaModel): Decoder {
+  // With nothing before it, a token loses its leading space.
+  const before = model.tokenize('\n', true);
   let pending: Token[] = [];
   return (token) => {
     pending.push(token);
     const text = model.detokenize(pending, true, before);
     if (text.endsWith('\uFFFD') && pending.length < MAX_PENDING_TOKENS) return '';
-    before = pending;
     pending = [];
     return text;
   };

@@ -29,7 +29,16 @@ export const withoutBreaks = (prompt: string) => prompt.replaceAll(TOKEN_BREAK, 
 export function tokenize(model: LlamaModel, prompt: string): Token[] {
   const tokens = prompt
     .split(TOKEN_BREAK)
-    .flatMap((piece, index) => model.tokenize(piece, true, index > 0 ? 'trimLeadingSpace' : undefined));
+    .flatMap((piece, index) => (index === 0 ? model.tokenize(piece, true) : tokenizeMidText(model, piece)));
   const { bos, shouldPrependBosToken } = model.tokens;
   return shouldPrependBosToken && bos !== null && tokens[0] !== bos ? [bos, ...tokens] : tokens;
+}
+
+/** Some tokenizers put a space at the start of a text. Tokenizing after a line break, and dropping that, avoids it. */
+function tokenizeMidText(model: LlamaModel, piece: string): Token[] {
+  const lead = model.tokenize('\n', true);
+  const tokens = model.tokenize(`\n${piece}`, true);
+  return lead.every((token, index) => tokens[index] === token)
+    ? tokens.slice(lead.length)
+    : model.tokenize(piece, true);
 }

@@ -17,7 +17,9 @@ it('keeps optional properties optional', () => {
     String.raw`t-0 ::= "\"b\": " "null"`,
     String.raw`t-1 ::= "\"a\": " boolean`,
   ]);
-  expect(schemaRules('t', { type: 'object', properties })[0]).toBe('t ::= "{" (t-0 (", " t-1)? | t-1)? "}"');
+  expect(schemaRules('t', { type: 'object', properties })).toEqual(
+    expect.arrayContaining(['t ::= "{" t-2? "}"', 't-2 ::= t-0 (", " t-1)? | t-1']),
+  );
 });
 
 it('leaves open what it cannot express', () => {
