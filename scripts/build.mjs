@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { saveBytecode } from './save-bytecode.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -10,23 +11,32 @@ rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, platform: 'node', target: 'node20.20', logLevel: 'warning', metafile: true };
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 /** Small, or needed at launch. The other dependencies load from node_modules when first used. */
-const INLINED = ['zod', 'jsonc-parser', 'eventsource-parser', 'proxy-from-env', 'diff', 'image-meta'];
+const INLINED = ['zod', 'jsonc-parser', 'eventsource-parser', 'diff', 'image-meta'];
 
-// One CommonJS file starts sooner than modules do: Node's module loader never loads, and built-ins load on use.
+// The command is one script, since loading modules one by one is slow. src/apps/cli/launcher.ts runs it.
 const command = await build({
   ...common,
   entryPoints: ['src/apps/cli/main.ts'],
-  outfile: 'dist/pawl.js',
   format: 'cjs',
+  write: false,
   mainFields: ['module', 'main'],
   external: Object.keys(dependencies).filter((name) => !INLINED.includes(name)),
-  banner: { js: '#!/usr/bin/env node\n"use strict";' },
+  banner: { js: '(function (require, importModule, __filename) {"use strict";' },
+  footer: { js: '})' },
   define: { 'import.meta.url': '__filename' },
   minifySyntax: true,
   minifyWhitespace: true,
   lineLimit: 200,
 });
+await build({
+  ...common,
+  entryPoints: ['src/apps/cli/launcher.ts'],
+  outfile: 'dist/pawl.js',
+  format: 'cjs',
+  banner: { js: '#!/usr/bin/env node' },
+});
 chmodSync('dist/pawl.js', 0o755);
+writeFileSync('dist/command.js', command.outputFiles[0].text.replace(/\bimport\(/g, 'importModule('));
 
 await build({
   ...common,
@@ -51,7 +61,9 @@ const notices = [...new Set(bundled.filter(Boolean))].sort().map((name) => {
   const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   return `===== ${name}\n\n${readFileSync(join(folder, licence), 'utf8')}`;
 });
-writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `pawl.js includes these packages.\n\n${notices.join('\n')}`);
+writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `command.js includes these packages.\n\n${notices.join('\n')}`);
+
+await saveBytecode();
 
 if (process.argv.includes('--schemas')) {
   const outfile = 'node_modules/.cache/published-schemas.mjs';

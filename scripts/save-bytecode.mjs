@@ -1,0 +1,38 @@
+// V8 compiles a function when it is first called, so the bytecode worth saving is what a short run leaves behind.
+import { execFile } from 'node:child_process';
+import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+
+const RUN_AND_SAVE = `
+  const { script } = require(process.argv[1]);
+  process.on('exit', () => require('node:fs').writeFileSync(process.argv[1] + '.saved', script.createCachedData()));`;
+
+const REPLIES = [
+  { text: 'Looking.', calls: [{ name: 'read', arguments: { path: 'file' } }] },
+  { calls: [{ name: 'bash', arguments: { command: 'echo' } }] },
+  { text: 'Done.' },
+];
+
+export async function saveBytecode() {
+  const folder = mkdtempSync(join(tmpdir(), 'pawl-build-'));
+  let server;
+  try {
+    const { startScriptedServer } = await import('../dist/lib/testing/index.js');
+    server = await startScriptedServer(REPLIES);
+    writeFileSync(join(folder, 'file'), 'text\n');
+    const model = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`];
+    const args = ['run', 'task', ...model, '--approve', 'auto', '--max-steps', '5', '--no-check', '--json'];
+    const env = { PATH: process.env.PATH, HOME: folder, PAWL_HOME: join(folder, 'home') };
+    const argv = ['-e', RUN_AND_SAVE, resolve('dist/pawl.js'), ...args];
+    await promisify(execFile)(process.execPath, argv, { cwd: folder, env, timeout: 60_000 });
+    renameSync('dist/pawl.js.saved', 'dist/command.cache');
+  } catch (error) {
+    console.warn(`No bytecode was saved, so the command will start a little slower: ${error.message}`);
+  } finally {
+    await server?.close();
+    rmSync(folder, { recursive: true, force: true });
+    rmSync('dist/pawl.js.saved', { force: true });
+  }
+}
