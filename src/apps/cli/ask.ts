@@ -1,10 +1,12 @@
 // Questions for the person at the terminal.
 import { once } from 'node:events';
-import { openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { isatty, ReadStream } from 'node:tty';
 import type { Question } from '../../core/guard.ts';
 import { indented, stderr } from './terminal.ts';
+
+const TERMINAL = '/dev/tty';
 
 /** Gives the line that was typed, in lower case; undefined at the end of input or once the signal is aborted. */
 export type Prompt = (question: string, signal: AbortSignal) => Promise<string | undefined>;
@@ -13,15 +15,23 @@ export type Prompt = (question: string, signal: AbortSignal) => Promise<string |
 export function findPrompt(isStdinSpent: boolean): Prompt | undefined {
   if (!isatty(2) || !(isatty(0) || isStdinSpent)) return undefined;
   try {
-    const input = new ReadStream(openSync('/dev/tty', 'r'));
-    return (question, signal) => readLine(input, question, signal);
+    closeSync(openSync(TERMINAL, 'r'));
   } catch {
     return undefined;
   }
+  return async (question, signal) => {
+    // Open only while asking: an open terminal swallows what is typed, and keeps the process from exiting.
+    const input = new ReadStream(openSync(TERMINAL, 'r'));
+    try {
+      return await readLine(input, question, signal);
+    } finally {
+      input.destroy();
+    }
+  };
 }
 
 async function readLine(input: ReadStream, question: string, signal: AbortSignal): Promise<string | undefined> {
-  if (input.readableEnded || signal.aborted) return undefined;
+  if (signal.aborted) return undefined;
   // Left in the terminal's own line mode, so that Ctrl+C is a signal here as everywhere else.
   const lines = createInterface({ input, terminal: false, signal });
   // What was typed before the question appeared is not an answer to it.
