@@ -1,4 +1,5 @@
 import { messageOf } from '../core/errors.ts';
+import type { Variables } from '../core/folders.ts';
 import { parseJson } from '../core/json.ts';
 import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
 import type { Prices } from '../core/usage.ts';
@@ -9,7 +10,6 @@ import { decodeEvents } from './http/events.ts';
 import { connectionFailure, flawed, redirected, stalled, unreachable } from './http/faults.ts';
 import { proxyFor } from './http/proxy.ts';
 import { type Outcome, openTransport } from './http/transport.ts';
-import type { Env } from './options.ts';
 import { fixedPricing, listPricing, type Pricing } from './prices.ts';
 import type { Protocol } from './protocol.ts';
 import { PROVIDERS } from './providers.ts';
@@ -19,7 +19,7 @@ const CONNECT_MS = 30_000;
 const LINGER_MS = 3000;
 
 /** A model behind HTTP: a protocol on the transport. */
-export async function hostedModel(protocol: Protocol, target: Target, env: Env, prices?: Prices): Promise<Model> {
+export async function hostedModel(protocol: Protocol, target: Target, env: Variables, prices?: Prices): Promise<Model> {
   const url = endpointUrl(target.baseUrl, protocol.path(target));
   const proxy = proxyFor(url, env);
   const provider = PROVIDERS[target.provider];

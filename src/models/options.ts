@@ -1,7 +1,6 @@
+import type { Variables } from '../core/folders.ts';
 import type { Effort, Progress } from '../core/model.ts';
 import type { Prices } from '../core/usage.ts';
-
-export type Env = Record<string, string | undefined>;
 
 export interface ModelOptions {
   /** Ends in the API's version, as in `http://localhost:8080/v1`. */
@@ -18,7 +17,7 @@ export interface ModelOptions {
   /** Used instead of the price table. */
   prices?: Prices;
   /** Where keys and proxy settings come from. Default: `process.env`. */
-  env?: Env;
+  env?: Variables;
   /** Where the embedded model keeps its runtime and weights. */
   dataDir?: string;
   /** Cancels the embedded model's download and loading. */

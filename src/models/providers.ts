@@ -1,5 +1,5 @@
 import { usageError } from '../core/errors.ts';
-import type { Env } from './options.ts';
+import type { Variables } from '../core/folders.ts';
 
 export type ProtocolName = 'anthropic' | 'responses' | 'gemini' | 'chat' | 'ollama';
 
@@ -17,20 +17,22 @@ interface ProviderEntry {
   defaultModel?: string;
 }
 
-/** In order of preference, for when several keys are set. */
+/**
+ * In order of preference, for when several keys are set.
+ * Each default is a model that the price table knows: an unknown price would leave the cost budget blind.
+ */
 export const PROVIDERS: Record<HostedProvider, ProviderEntry> = {
   anthropic: {
     protocol: 'anthropic',
     baseUrl: 'https://api.anthropic.com/v1',
     keyVariables: ['ANTHROPIC_API_KEY'],
-    // The strongest Claude that the price table knows: an unknown price would leave the cost budget blind.
     defaultModel: 'claude-opus-5-5',
   },
   openai: {
     protocol: 'responses',
     baseUrl: 'https://api.openai.com/v1',
     keyVariables: ['OPENAI_API_KEY'],
-    defaultModel: 'gpt-6.2-sol',
+    defaultModel: 'gpt-6.1-sol',
   },
   google: {
     protocol: 'gemini',
@@ -62,7 +64,7 @@ export const PROVIDER_KEY_VARIABLES: readonly string[] = Object.values(PROVIDERS
 );
 
 /** A current model of the first provider whose key is set. */
-export function defaultModelFor(env: Env): string | undefined {
+export function defaultModelFor(env: Variables): string | undefined {
   for (const [provider, { keyVariables, defaultModel }] of Object.entries(PROVIDERS)) {
     if (defaultModel && keyVariables.some((variable) => env[variable]?.trim())) return `${provider}/${defaultModel}`;
   }

@@ -1,7 +1,8 @@
 import { usageError } from '../core/errors.ts';
+import type { Variables } from '../core/folders.ts';
 import type { Effort } from '../core/model.ts';
 import { factsAbout } from './catalog.ts';
-import type { Env, ModelOptions } from './options.ts';
+import type { ModelOptions } from './options.ts';
 import { type HostedProvider, PROVIDERS } from './providers.ts';
 
 /** A model on a server, with every option checked and every default filled in. */
@@ -24,7 +25,7 @@ const GEMINI_IDLE_TIMEOUT_MS = 20 * 60_000;
 /** Ollama's own default can be 4,096 tokens, which one file fills. */
 const OLLAMA_WINDOW = 32_768;
 
-export function resolveTarget(provider: HostedProvider, name: string, options: ModelOptions, env: Env): Target {
+export function resolveTarget(provider: HostedProvider, name: string, options: ModelOptions, env: Variables): Target {
   const id = `${provider}/${name}`;
   const facts = factsAbout(provider, name);
   const { effort } = options;
@@ -63,7 +64,7 @@ export function checkCounts(options: Pick<ModelOptions, 'contextWindow' | 'maxOu
   }
 }
 
-function resolveKey(provider: HostedProvider, given: string | undefined, env: Env): string | undefined {
+function resolveKey(provider: HostedProvider, given: string | undefined, env: Variables): string | undefined {
   const { keyVariables, defaultModel } = PROVIDERS[provider];
   const variable = keyVariables.find((name) => env[name]?.trim());
   const [origin, key] = given?.trim() ? ['apiKey', given.trim()] : [variable, variable && env[variable]?.trim()];
@@ -77,7 +78,7 @@ function resolveKey(provider: HostedProvider, given: string | undefined, env: En
   return key;
 }
 
-function resolveBaseUrl(provider: HostedProvider, given: string | undefined, env: Env): URL {
+function resolveBaseUrl(provider: HostedProvider, given: string | undefined, env: Variables): URL {
   const ollamaHost = provider === 'ollama' ? env.OLLAMA_HOST?.trim() : undefined;
   const address = given?.trim() || (ollamaHost ? expandOllamaHost(ollamaHost) : PROVIDERS[provider].baseUrl);
   const example = 'http://localhost:8080/v1';

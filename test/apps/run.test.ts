@@ -21,7 +21,7 @@ test('progress goes to stderr and the answer alone to stdout, and nothing is wri
 
 test.each([
   ['anthropic/claude-sonnet-5-5', 'v1', 'ANTHROPIC_API_KEY'],
-  ['openai/gpt-6.2-sol', 'v1', 'OPENAI_API_KEY'],
+  ['openai/gpt-6.1-sol', 'v1', 'OPENAI_API_KEY'],
   ['google/gemini-3.8-flash', 'v1beta', 'GEMINI_API_KEY'],
   ['openrouter/anthropic/claude-sonnet-5.5', 'v1', 'OPENROUTER_API_KEY'],
   ['deepseek/deepseek-v4-pro', 'v1', 'DEEPSEEK_API_KEY'],

@@ -24,16 +24,7 @@ test.each([
   cpSync(join(REPOSITORY, 'examples/dates'), p.dir, { recursive: true });
   dataDirWithRuntime(p.pawlHome);
   // There is no sandbox, so a model whose commands nobody can foresee gets no shell.
-  const bounds = [
-    '--tools',
-    'read,edit,write,search,list',
-    '--max-steps',
-    '6',
-    '--max-fixes',
-    '1',
-    '--max-output-tokens',
-    '300',
-  ];
+  const bounds = '--tools read,edit,write,search,list --max-steps 3 --max-fixes 1 --max-output-tokens 100'.split(' ');
   const { lines } = await pawl(p, [
     'run',
     'make the date tests pass',

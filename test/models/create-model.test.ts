@@ -44,13 +44,17 @@ describe('ids', () => {
   });
 
   test('the default follows the first key that is set, and works with it', async () => {
-    expect(defaultModelFor({ ANTHROPIC_API_KEY: ' ', DEEPSEEK_API_KEY: KEY, OPENAI_API_KEY: KEY })).toBe(GPT);
+    expect(defaultModelFor({ ANTHROPIC_API_KEY: ' ', DEEPSEEK_API_KEY: KEY, OPENAI_API_KEY: KEY })).toMatch(
+      /^openai\//,
+    );
     for (const variable of PROVIDER_KEY_VARIABLES) {
       const env = { [variable]: KEY };
       const id = defaultModelFor(env);
       expect(id === undefined).toBe(/OLLAMA|COMPATIBLE/.test(variable));
-      if (id)
-        expect(await createModel(id, { env })).toMatchObject({ id, reasons: true, contextWindow: expect.any(Number) });
+      if (!id) continue;
+      const model = await createModel(id, { env });
+      expect(model).toMatchObject({ id, reasons: true, contextWindow: expect.any(Number) });
+      expect(await model.cost({ input: 9, output: 9, cacheRead: 0, cacheWrite: 0, reasoning: 0 })).toBeGreaterThan(0);
     }
   });
 });

@@ -1,8 +1,8 @@
 import { usageError } from '../../core/errors.ts';
-import type { Env } from '../options.ts';
+import type { Variables } from '../../core/folders.ts';
 
 /** The proxy that `env` names for this address, if any. This machine's own servers are always reached directly. */
-export function proxyFor(url: URL, env: Env): URL | undefined {
+export function proxyFor(url: URL, env: Variables): URL | undefined {
   const read = (name: string) => (env[name.toLowerCase()] || env[name])?.trim();
   const variable = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
   const value = read(variable);

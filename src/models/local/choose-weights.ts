@@ -2,6 +2,7 @@ import { open, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { codeOf, messageOf, PawlError, usageError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/format.ts';
 import type { ModelOptions } from '../options.ts';
 import {
   bestDownloaded,
@@ -11,7 +12,7 @@ import {
   machineMemory,
   weightsPath,
 } from './catalogue.ts';
-import { formatBytes, lackOfRoom } from './disk.ts';
+import { lackOfRoom } from './disk.ts';
 import { bytesToFetch } from './download.ts';
 import { lookUp, type RemoteFile } from './hub.ts';
 

@@ -1,14 +1,10 @@
 import { statfs } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { codeOf, messageOf, PawlError } from '../../core/errors.ts';
+import { formatBytes } from '../../core/format.ts';
 
 /** Never fill a disk to the last byte: the run itself needs some. */
 const SPARE_BYTES = 100e6;
-
-export function formatBytes(bytes: number): string {
-  if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
-  return bytes >= 1e6 ? `${Math.round(bytes / 1e6)} MB` : `${Math.ceil(bytes / 1e3)} kB`;
-}
 
 /** Why `bytes` more will not fit in `folder`, or undefined if they will. The folder need not exist yet. */
 export async function lackOfRoom(folder: string, bytes: number): Promise<string | undefined> {

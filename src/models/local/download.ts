@@ -4,7 +4,8 @@ import { open, readdir, rename, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf, PawlError } from '../../core/errors.ts';
-import type { Env, ModelOptions } from '../options.ts';
+import type { Variables } from '../../core/folders.ts';
+import type { ModelOptions } from '../options.ts';
 import { diskError, lackOfRoom } from './disk.ts';
 import { askHub, type RemoteFile, refusal } from './hub.ts';
 import { withLock } from './lock.ts';
@@ -109,7 +110,7 @@ async function fetchRest(remote: RemoteFile, part: string, options: ModelOptions
 }
 
 /** Asks for the file from `offset` on. A server may ignore that and start at 0. */
-async function requestFrom(offset: number, remote: RemoteFile, via: { env: Env; signal: AbortSignal }) {
+async function requestFrom(offset: number, remote: RemoteFile, via: { env: Variables; signal: AbortSignal }) {
   const headers = offset > 0 ? { range: `bytes=${offset}-` } : undefined;
   const { response, from } = await askHub(remote.url, { method: 'GET', headers, ...via });
   if (response.statusCode === 200) return { body: response, start: 0 };

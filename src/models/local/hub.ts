@@ -1,8 +1,9 @@
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { usageError } from '../../core/errors.ts';
+import type { Variables } from '../../core/folders.ts';
 import { proxyFor } from '../http/proxy.ts';
-import type { Env, ModelOptions } from '../options.ts';
+import type { ModelOptions } from '../options.ts';
 import type { CatalogueEntry } from './catalogue.ts';
 
 const LOOKUP_TIMEOUT_MS = 10_000;
@@ -20,7 +21,7 @@ export interface RemoteFile {
 interface HubRequest {
   method: 'GET' | 'HEAD';
   headers?: Record<string, string>;
-  env: Env;
+  env: Variables;
   signal: AbortSignal;
 }
 
@@ -51,7 +52,7 @@ export async function lookUp(
   };
 }
 
-function hubEndpoint(env: Env): URL {
+function hubEndpoint(env: Variables): URL {
   const endpoint = `${(env.HF_ENDPOINT || 'https://huggingface.co').replace(/\/+$/, '')}/`;
   if (/^https?:\/\//.test(endpoint) && URL.canParse(endpoint)) return new URL(endpoint);
   throw usageError('HF_ENDPOINT must be an http or https address, such as https://huggingface.co.');
@@ -100,7 +101,7 @@ async function send(url: URL, { method, headers, env, signal }: HubRequest, toke
   });
 }
 
-async function agentFor(url: URL, env: Env, signal: AbortSignal): Promise<Agent | undefined> {
+async function agentFor(url: URL, env: Variables, signal: AbortSignal): Promise<Agent | undefined> {
   const proxy = proxyFor(url, env);
   if (proxy === undefined) return undefined;
   return url.protocol === 'https:'

@@ -3,8 +3,10 @@ import { existsSync } from 'node:fs';
 import { mkdtemp, readdir, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { codeOf, PawlError } from '../../core/errors.ts';
-import type { Env, ModelOptions } from '../options.ts';
-import { diskError, formatBytes, lackOfRoom } from './disk.ts';
+import type { Variables } from '../../core/folders.ts';
+import { formatBytes } from '../../core/format.ts';
+import type { ModelOptions } from '../options.ts';
+import { diskError, lackOfRoom } from './disk.ts';
 import { findRuntime, RUNTIME_BYTES, RUNTIME_PACKAGE, RUNTIME_VERSION, runtimeFolder } from './find-runtime.ts';
 import { withLock } from './lock.ts';
 
@@ -96,12 +98,12 @@ async function install(folder: string, { env = process.env, signal, onProgress }
 
 const remove = (path: string) => rm(path, { recursive: true, force: true, maxRetries: 3 });
 
-function hasGpu(env: Env): boolean {
+function hasGpu(env: Variables): boolean {
   if (process.platform === 'win32') return existsSync(join(env.SystemRoot ?? 'C:\\Windows', 'System32/vulkan-1.dll'));
   return existsSync('/dev/dri/renderD128') || existsSync('/dev/nvidia0');
 }
 
-async function runNpm(cwd: string, env: Env, signal: AbortSignal | undefined): Promise<void> {
+async function runNpm(cwd: string, env: Variables, signal: AbortSignal | undefined): Promise<void> {
   const passed = Object.entries(env).filter(([name]) => PASSED_TO_NPM.some((pattern) => pattern.test(name)));
   const npm = spawn('npm', NPM_ARGUMENTS, {
     cwd,

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { PawlError } from '../../core/errors.ts';
 import { userFolders } from '../../core/folders.ts';
+import { formatBytes } from '../../core/format.ts';
 import type { Failure, Model, ModelRequest, PreparedRequest } from '../../core/model.ts';
 import type { ModelOptions } from '../options.ts';
 import { chooseWeights, type Weights } from './choose-weights.ts';
 import { dialectOf } from './dialect.ts';
-import { formatBytes } from './disk.ts';
 import { bytesToFetch, download } from './download.ts';
 import { startEngine } from './engine.ts';
 import { ensureRuntime } from './install-runtime.ts';

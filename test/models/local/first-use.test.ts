@@ -48,7 +48,7 @@ describe('the default model', () => {
     );
     expect((await choose('default', 6e9)).name).toBe(LAST.name);
     expect(said).toEqual([
-      expect.stringMatching(/qwen3-4b: it needs 7.0 GB of memory, and there is 6.0 GB/),
+      expect.stringMatching(/qwen3-4b: it needs 6.5 GiB of memory, and there is 5.6 GiB/),
       expect.stringMatching(/qwen3-1.7b: .* answered 403 Forbidden/),
     ]);
   });
@@ -182,7 +182,10 @@ describe.skipIf(process.platform === 'win32')('installing the runtime', () => {
     const { hub, options, said } = await setUp();
     const opening = openLocalModel('qwen3-4b', { ...options, env: { ...options.env, ...fakeNpm(INSTALLS).env } });
     await expect(opening).rejects.toThrow('does not start on this machine');
-    expect(said).toEqual([expect.stringContaining('a download of 1 kB'), expect.stringContaining('about 85 MB')]);
+    expect(said).toEqual([
+      expect.stringContaining('a download of 4 bytes'),
+      expect.stringContaining('about 81.1 MiB'),
+    ]);
     expect(hub.requests.map(({ method }) => method)).toEqual(['HEAD']);
   });
 
