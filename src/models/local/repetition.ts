@@ -1,4 +1,4 @@
-import { type Message, textOf } from '../../core/messages.ts';
+import { type Content, type Message, textOf } from '../../core/messages.ts';
 
 const MIN_REPEATS = 4;
 const MAX_PERIOD = 256;
@@ -19,6 +19,9 @@ export function endsInLoop(tokens: readonly number[], minLength: number): boolea
   return false;
 }
 
+/** Output that is the same in all else often differs in a time, a duration or a process id. */
+const gistOf = (content: readonly Content[]) => textOf(content).replace(/\d+/g, '0');
+
 /** The tool of the last call, if the same call has given the same result before: the model is going in circles. */
 export function repeatedTool(messages: readonly Message[]): string | undefined {
   const last = messages.at(-1);
@@ -29,7 +32,7 @@ export function repeatedTool(messages: readonly Message[]): string | undefined {
     earlier !== last &&
     earlier.role === 'tool' &&
     earlier.name === last.name &&
-    textOf(earlier.content) === textOf(last.content) &&
+    gistOf(earlier.content) === gistOf(last.content) &&
     argumentsOf(earlier.callId) === argumentsOf(last.callId);
   return messages.some(repeats) ? last.name : undefined;
 }

@@ -136,11 +136,11 @@ describe('a reply', () => {
     const again = { ...READ_CALL, id: 'call_2' };
     const history = (second: string) => [
       user('Task'),
-      ...[assistant({ calls: [READ_CALL] }), resultOf(READ_CALL, 'same')],
+      ...[assistant({ calls: [READ_CALL] }), resultOf(READ_CALL, 'same, in 9 ms')],
       ...[assistant({ calls: [again] }), resultOf(again, second)],
     ];
     const script = [' look around.\n', '<tool_call>', '[{"name": "list", "arguments": {}}]</tool_call>'];
-    const stuck = await play(GUIDED, script, {}, history('same'));
+    const stuck = await play(GUIDED, script, {}, history('same, in 12 ms'));
     expect(stuck.asked[2]?.grammar).not.toContain(String.raw`\"name\": \"read\"`);
     expect(stuck.reply.message.reasoning).toMatch(/^That gave the same result.* look around\.$/);
     const moving = await play(GUIDED, script, {}, history('different'));
