@@ -46,16 +46,20 @@ function commandsIn(folder: Folder, ancestry: Folder[]): string[] {
 
 function nodeTests(folder: Folder, ancestry: Folder[]): string | undefined {
   const source = folder.text('package.json');
-  const manifest = parseJson(source);
-  // A manifest that does not parse may be the very thing to fix.
-  if (!isObject(manifest)) return /"test"\s*:/.test(source) ? 'npm test' : undefined;
-  const script = isObject(manifest.scripts) ? manifest.scripts.test : undefined;
-  if (typeof script !== 'string' || !script.trim() || script.includes('no test specified')) return undefined;
-  const declared = /^(npm|pnpm|yarn|bun)@/.exec(String(manifest.packageManager))?.[1];
+  if (!hasTestScript(source)) return undefined;
+  const declared = /"packageManager"\s*:\s*"(npm|pnpm|yarn|bun)@/.exec(source)?.[1];
   const locked = Object.entries(LOCK_FILES).find(([name]) => ancestry.some((above) => above.has(name)))?.[1];
   const manager = declared ?? (folder.has('package-lock.json') ? 'npm' : locked) ?? 'npm';
   // `bun test` is Bun's own runner, not the script.
   return manager === 'bun' ? 'bun run test' : `${manager} test`;
+}
+
+function hasTestScript(source: string): boolean {
+  const manifest = parseJson(source);
+  // A manifest that does not parse may be the very thing to fix.
+  if (!isObject(manifest)) return /"test"\s*:/.test(source);
+  const script = isObject(manifest.scripts) ? manifest.scripts.test : undefined;
+  return typeof script === 'string' && script.trim() !== '' && !script.includes('no test specified');
 }
 
 function pythonTests(folder: Folder): string | undefined {

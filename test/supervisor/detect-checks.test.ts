@@ -11,6 +11,7 @@ test.each([
   [{ 'package.json': manifest('jest', { packageManager: 'pnpm@10.0.0' }) }, ['pnpm test']],
   [{ 'package.json': manifest('jest'), 'bun.lock': '' }, ['bun run test']],
   [{ 'package.json': '{"scripts": {"test": "jest",}}' }, ['npm test']],
+  [{ 'package.json': '{"scripts": {"test": "jest",}}', 'pnpm-lock.yaml': '' }, ['pnpm test']],
   [{ 'package.json': manifest('echo "Error: no test specified" && exit 1') }, []],
   [{ 'pyproject.toml': '[tool.pytest.ini_options]\r\n', 'uv.lock': '' }, ['uv run pytest']],
   [{ 'tests/unit/test_a.py': '' }, ['python3 -m pytest']],
