@@ -26,7 +26,9 @@ const MAX_QUOTE = 600;
 const LOOKS_LIKE_A_KEY = /\b(sk-|AIza)[\w-]{16,}/g;
 
 const SPENT_QUOTA =
-  /insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|billing_error|"quotaId":"[^"]*PerDay|credit balance is too low/;
+  /insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)|organization_usage_limit_exceeded|billing_error|"quotaId":"[^"]*PerDay|credit balance is too low|prepayment credits are depleted|monthly spending cap|your specified (workspace )?API usage limits|"Key limit exceeded/;
+/** OpenAI's 429 for a request that is larger than a whole minute's allowance: no wait is long enough. */
+const OVER_ALLOWANCE = /input or output tokens must be reduced/;
 const OVERFLOW =
   /prompt (is )?too long|context_length_exceeded|exceeds? the (available )?context|input token count.{0,40}exceeds the maximum|maximum context length|exceed_context_size|(greater|longer) than the context length|exceed context limit|request_too_large/i;
 const BAD_KEY = /API_KEY_INVALID|invalid_api_key|authentication_error|permission_error/;
@@ -63,18 +65,19 @@ export function classify({ status: httpStatus, headers = {}, body }: Complaint, 
 }
 
 function kindOf(status: number | undefined, evidence: string, error: JsonObject, shouldRetry: unknown): FailureKind {
+  // These quote what the model wrote, which may hold any of the words below.
+  if (GARBLED_CALL.test(evidence)) return 'broken_reply';
   if (status === 402 || SPENT_QUOTA.test(evidence)) return 'quota';
-  if (status === 413 || (status !== 429 && OVERFLOW.test(evidence))) return 'overflow';
+  if (status === 413 || OVER_ALLOWANCE.test(evidence) || (status !== 429 && OVERFLOW.test(evidence))) return 'overflow';
   if (shouldRetry === 'true') return 'transient';
   if (status === 401 || status === 403 || status === 407 || BAD_KEY.test(evidence)) return 'auth';
   if (shouldRetry === 'false') return 'rejected';
-  if (GARBLED_CALL.test(evidence)) return 'broken_reply';
   if (HOPELESS.test(evidence)) return 'rejected';
   if (status !== undefined) return [408, 409, 429].includes(status) || status >= 500 ? 'transient' : 'rejected';
 
   const codes = `${stringIn(error.code)} ${stringIn(error.type)} ${stringIn(error.status)}`;
   if (PASSING.test(codes)) return 'transient';
-  return /invalid|not_found|policy/i.test(codes) ? 'rejected' : 'broken_reply';
+  return /invalid|not_found|policy|image|mismatch/i.test(codes) ? 'rejected' : 'broken_reply';
 }
 
 function adviceFor(kind: FailureKind, status: number | undefined, evidence: string, source: Source): string {
