@@ -89,6 +89,8 @@ test.each<[string, FailureKind, string]>([
   [GPT, 'rejected', sse({ type: 'response.failed', response: saying('Why', { code: 'image_parse_error' }) })],
   [GPT, 'rejected', sse({ type: 'response.failed', response: saying('Why', { code: 'data_residency_mismatch' }) })],
   [GEMINI, 'transient', sse(saying('Why', { code: 503 }))],
+  [GEMINI, 'transient', sse({ candidates: [] }) + JSON.stringify(saying('Why', { code: 503 }), null, 2)],
+  [GEMINI, 'quota', `${sse({ candidates: [] })}${JSON.stringify(saying('Why', { code: 402 }))}\r\n`],
   [COMPATIBLE, 'transient', sse(chatChunk({ content: 'Hi.' }, 'stop'), saying('Why', { code: 502 }))],
   [COMPATIBLE, 'overflow', 'error: {"code":400,"type":"exceed_context_size_error","message":"Why"}\n\n'],
   [COMPATIBLE, 'rejected', JSON.stringify({ object: 'error', code: 400, message: 'Why' })],

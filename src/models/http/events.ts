@@ -73,6 +73,8 @@ export function decodeEvents(onEvent: (event: JsonObject) => void): EventDecoder
 
 function sseFraming(onPayload: (payload: string) => void, onOverflow: () => void): Framing {
   let isOver = false;
+  /** Gemini reports a failure in mid-stream as bare, indented JSON, outside any event. */
+  let stray = '';
   const parser = createParser({
     maxBufferSize: MAX_EVENT_LENGTH,
     onEvent({ event, data }) {
@@ -81,10 +83,11 @@ function sseFraming(onPayload: (payload: string) => void, onOverflow: () => void
       // Half an event at the very end is a stream that broke off, not a garbled one.
       else if (value !== undefined || data === '[DONE]') onPayload(data);
     },
-    onError({ type, field, value = '' }) {
+    onError({ type, field, value = '', line = '' }) {
       if (type === 'max-buffer-size-exceeded') onOverflow();
       // Older llama-servers send errors in a field of their own invention.
       else if (field === 'error') onPayload(JSON.stringify({ error: parseJson(value) ?? value }));
+      else if (stray.length < SAMPLE_LENGTH) stray = line.startsWith('{') ? line : stray + line;
     },
   });
   return {
@@ -92,6 +95,7 @@ function sseFraming(onPayload: (payload: string) => void, onOverflow: () => void
     end() {
       isOver = true;
       parser.feed('\n\n');
+      if (objectIn(parseJson(stray)).error) onPayload(stray);
     },
   };
 }
