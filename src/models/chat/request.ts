@@ -31,6 +31,7 @@ function encode(request: ModelRequest, target: Target) {
   const { turns, boundTo } = isClaude(target)
     ? toBoundTurns(request, isOwn)
     : { turns: toTurns(request, isOwn), boundTo: undefined };
+  const messages = turns.flatMap((turn) => toMessages(turn, target));
   const body = {
     model: target.name,
     stream: true,
@@ -45,7 +46,10 @@ function encode(request: ModelRequest, target: Target) {
         function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
       })),
     ),
-    messages: [...systemMessages(request.system, target), ...turns.flatMap((turn) => toMessages(turn, target))],
+    messages: [
+      ...systemMessages(request.system, target),
+      ...(isClaude(target) ? messages : alternating(messages, target)),
+    ],
   } satisfies ChatCompletionCreateParamsStreaming & Extensions;
   return { body, boundTo };
 }
@@ -82,6 +86,17 @@ function toMessages(turn: Turn, target: Target): ChatCompletionMessageParam[] {
       return images.length > 0 ? [...results, userMessage(images, target)] : results;
     }
   }
+}
+
+/**
+ * Some chat templates, such as Gemma's and Mistral's, take a user message only at the start or after a reply.
+ * Merging it into the message before would change what was already sent, so a stand-in goes between them.
+ */
+function alternating(messages: ChatCompletionMessageParam[], target: Target): ChatCompletionMessageParam[] {
+  const standIn = assistantMessage({ role: 'assistant', text: '(No reply yet.)', calls: [] }, target);
+  return messages.flatMap((message, n) =>
+    message.role === 'user' && n > 0 && messages[n - 1]?.role !== 'assistant' ? [standIn, message] : [message],
+  );
 }
 
 /** Plain strings where possible: not every server takes a list of parts. */

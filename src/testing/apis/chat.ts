@@ -42,6 +42,7 @@ export const chat: Api = {
     if (gpt6Reasons(string(body.model), body.reasoning_effort)) checkAbsent(body, ['tools', 'temperature', 'top_p']);
     checkMessages(list(body.messages));
     if (vendorOf(asked) === 'deepseek') checkDeepSeek(body);
+    if (/gemma|mistral/i.test(string(body.model))) checkAlternation(list(body.messages));
   },
   toolResults: (body) =>
     list(body.messages)
@@ -90,6 +91,15 @@ function checkMessages(messages: JsonObject[]): void {
     }
   }
   calls.allAnswered('messages');
+}
+
+/** As Mistral's template counts: calls and their results belong to the reply that follows them. */
+function checkAlternation(messages: JsonObject[]): void {
+  const spoken = messages.filter(({ role, tool_calls }) => role === 'user' || (role === 'assistant' && !tool_calls));
+  check(
+    spoken.every(({ role }, n) => role === (n % 2 === 0 ? 'user' : 'assistant')),
+    'Conversation roles must alternate user/assistant/user/assistant.',
+  );
 }
 
 function checkDeepSeek(body: JsonObject): void {
