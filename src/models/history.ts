@@ -41,7 +41,9 @@ export type AcceptsNative = (native: Native, earlier: readonly Turn[]) => boolea
 
 const NO_RESULT = 'This call has no result: it was interrupted, and may or may not have run.';
 
-export function toTurns({ messages, tools }: ModelRequest, accepts: AcceptsNative): Turn[] {
+const PORTABLE_ID = /^[\w-]{1,40}$/;
+
+export function toTurns({ messages, tools }: ModelRequest, accepts: AcceptsNative, validId = PORTABLE_ID): Turn[] {
   const turns: Turn[] = [];
   const takenIds = new Set<string>();
   const offered = new Set(tools.map((tool) => tool.name));
@@ -71,7 +73,7 @@ export function toTurns({ messages, tools }: ModelRequest, accepts: AcceptsNativ
       else if (asked.length === 0) said.push(asNote(message));
     } else {
       endUserSide();
-      open = message.calls.map((call) => ({ id: call.id, call: toCall(call, takenIds, offered) }));
+      open = message.calls.map((call) => ({ id: call.id, call: toCall(call, validId, takenIds, offered) }));
       const native = nativeOf(message);
       const turn: AssistantTurn = {
         role: 'assistant',
@@ -99,13 +101,13 @@ export function imagesAsContent(results: readonly Result[]): Content[] {
   );
 }
 
-function toCall(call: ToolCall, takenIds: Set<string>, offered: ReadonlySet<string>): Call {
+function toCall(call: ToolCall, validId: RegExp, takenIds: Set<string>, offered: ReadonlySet<string>): Call {
   const parsed = parseJson(call.arguments);
   const input = objectIn(parsed);
   // The model's own text keeps a local server's cache warm; it is rewritten only where it may hide half a character.
   const isSound = isObject(parsed) && !/\\ud[89a-f]/i.test(call.arguments);
   return {
-    id: claimId(takenIds, /^[\w-]{1,40}$/.test(call.id) ? call.id : ''),
+    id: claimId(takenIds, validId.test(call.id) ? call.id : ''),
     name: offered.has(call.name) ? call.name : portableName(call.name),
     arguments: isSound ? call.arguments : wellFormedJson(input),
     input,

@@ -207,3 +207,13 @@ test('OpenAI reasoning without encrypted content is dropped with the item ids, b
   expect(server.requests[1]?.text).toContain('{"role":"assistant","content":"Reading.","phase":"commentary"}');
   expect(server.requests[1]?.text).not.toMatch(/rs_1|fc_1/);
 });
+
+test.each([
+  [COMPATIBLE, 'functions.read:0'],
+  [OPENROUTER, 'call00001'],
+  [CLAUDE, 'call00001'],
+])("a call id in Kimi's form goes to %s as %s", async (id, sent) => {
+  const { model, server } = await connect(id, [{ calls: [{ ...READ_CALL, id: 'functions.read:0' }] }, {}]);
+  await replyTo(model, [user('Go.'), ...answered(await replyTo(model))]);
+  expect(server.requests[1]?.toolResults).toMatchObject([{ id: sent }]);
+});

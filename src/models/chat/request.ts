@@ -23,6 +23,8 @@ interface Extensions {
 }
 
 const CACHE = { type: 'ephemeral' } as const;
+/** Kimi's ids, as in `functions.read:0`, hold the tool's name. Shown any other form, it stops making valid calls. */
+const VALID_ID = /^[\w.:-]{1,40}$/;
 
 export const protocol: Protocol = { path: () => '/chat/completions', headers: bearer, encode, createReader };
 
@@ -30,7 +32,7 @@ function encode(request: ModelRequest, target: Target) {
   const isOwn = from('chat', target.id);
   const { turns, boundTo } = isClaude(target)
     ? toBoundTurns(request, isOwn)
-    : { turns: toTurns(request, isOwn), boundTo: undefined };
+    : { turns: toTurns(request, isOwn, VALID_ID), boundTo: undefined };
   const messages = turns.flatMap((turn) => toMessages(turn, target));
   const body = {
     model: target.name,
