@@ -1,11 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import type { Message } from '../../src/core/messages.ts';
-import type { Delta } from '../../src/core/model.ts';
+import type { Delta, Reply } from '../../src/core/model.ts';
 import {
   answered,
   ask,
+  bodyOf,
   CLAUDE,
   COMPATIBLE,
+  chatChunk,
   connect,
   DEEPSEEK,
   EVERY_PROVIDER,
@@ -15,6 +17,7 @@ import {
   OLLAMA,
   OPENROUTER,
   open,
+  outcomeOf,
   READ,
   READ_CALL,
   replyTo,
@@ -165,6 +168,34 @@ test("Claude's thinking is left out after a change behind OpenRouter too", async
   const { model } = await connect(OPENROUTER, [THINK_AND_READ]);
   const request = requestOf([user('Go.'), ...answered(await replyTo(model))]);
   expect(model.prepare({ ...request, system: 'Be long.' }).body).not.toContain('A private thought.');
+});
+
+describe('reasoning details behind OpenRouter', () => {
+  async function replayed(id: string, reasoning_details: object[], callId = 'a') {
+    const tool_calls = [{ id: callId, function: { name: 'read', arguments: '{}' } }];
+    const reply = (await outcomeOf(id, { raw: sse(chatChunk({ reasoning_details, tool_calls }, 'length')) })) as Reply;
+    return (await bodyOf(id, [user('Go.'), ...answered(reply)])).messages[2];
+  }
+
+  test("Claude's are left out if the reply ended before their signature, and other models' need none", async () => {
+    const signed = { type: 'reasoning.text', index: 0, text: 'One.', signature: 'c2ln' };
+    const unsigned = { type: 'reasoning.text', index: 1, text: 'Tw' };
+    expect((await replayed(OPENROUTER, [signed, unsigned])).reasoning_details).toEqual([signed]);
+    expect(await replayed(OPENROUTER, [unsigned])).not.toHaveProperty('reasoning_details');
+    expect((await replayed('openrouter/qwen/qwen3', [unsigned])).reasoning_details).toEqual([unsigned]);
+  });
+
+  test("Gemini's signature follows its call to a new id", async () => {
+    const id = `tool_${'x'.repeat(40)}`;
+    const signature = { type: 'reasoning.encrypted', format: 'google-gemini-v1', id, data: 'c2ln' };
+    const sent = await replayed(`openrouter/${GEMINI}`, [signature], id);
+    expect(sent.reasoning_details).toEqual([{ ...signature, id: sent.tool_calls[0].id }]);
+  });
+
+  test('those of an unknown type go back unchanged', async () => {
+    const details = ['a', 'b'].map((data) => ({ type: 'reasoning.new', data }));
+    expect((await replayed(OPENROUTER, details)).reasoning_details).toEqual(details);
+  });
 });
 
 test('a paused Claude reply goes back last, with no message after it', async () => {

@@ -100,7 +100,7 @@ function addDetail(details: JsonObject[], piece: JsonObject): void {
   const last = details.at(-1);
   const key = piece.type === 'reasoning.summary' ? 'summary' : 'text';
   const continues = last && last.type === piece.type && last.index === piece.index && !last.signature;
-  if (!continues || piece.type === 'reasoning.encrypted') {
+  if (!continues || (piece.type !== 'reasoning.text' && piece.type !== 'reasoning.summary')) {
     details.push({ ...piece });
     return;
   }

@@ -5,11 +5,12 @@ import type {
   ChatCompletionCreateParamsStreaming,
   ChatCompletionMessageParam,
 } from 'openai/resources/chat/completions';
+import type { JsonObject } from '../../core/json.ts';
 import { type Content, textOf } from '../../core/messages.ts';
 import type { Effort, ModelRequest } from '../../core/model.ts';
 import { toBoundTurns } from '../binding.ts';
-import { isBlank } from '../fields.ts';
-import { type AssistantTurn, dataUrl, imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
+import { isBlank, objectsIn } from '../fields.ts';
+import { type AssistantTurn, type Call, dataUrl, imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
 import { from } from '../native.ts';
 import { bearer, type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
 import type { Target } from '../target.ts';
@@ -123,7 +124,7 @@ function assistantMessage({ text, calls, native }: AssistantTurn, target: Target
   return {
     // DeepSeek wants the field on every reply, even on one that another model wrote.
     ...(target.provider === 'deepseek' && { reasoning_content: '' }),
-    ...native?.parts[0],
+    ...echoOf(native?.parts[0] ?? {}, calls, target),
     role: 'assistant',
     content: text,
     tool_calls: unlessEmpty(
@@ -134,4 +135,17 @@ function assistantMessage({ text, calls, native }: AssistantTurn, target: Target
       })),
     ),
   };
+}
+
+/** A reply's reasoning, fit to go back. Behind OpenRouter, each vendor still checks its own signatures. */
+function echoOf(fields: JsonObject, calls: readonly Call[], target: Target): object {
+  if (!fields.reasoning_details) return fields;
+  const details = objectsIn(fields.reasoning_details)
+    .filter((detail) => !isClaude(target) || detail.type !== 'reasoning.text' || detail.signature)
+    .map((detail) => {
+      // Gemini's signature names the first call by its id, which may have been replaced since.
+      const isAdrift = detail.format === 'google-gemini-v1' && detail.id && !calls.some(({ id }) => id === detail.id);
+      return isAdrift && calls[0] ? { ...detail, id: calls[0].id } : detail;
+    });
+  return { reasoning_details: unlessEmpty(details) };
 }
