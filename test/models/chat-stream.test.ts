@@ -47,6 +47,24 @@ test.each<[string, object[]]>([
     'a new id on every fragment',
     [piece({ index: 0, id: 'x' }, 'read', A1), piece({ index: 0, id: 'z' }, '', A2), piece({ index: 1 }, 'read', B)],
   ],
+  [
+    'a name in pieces',
+    [piece({ index: 0, id: 'x' }, 're'), piece({ index: 0 }, 'ad', A1 + A2), piece({ index: 1 }, 'read', B)],
+  ],
+  ['no index and a late id', [piece({}, 'read', A1), piece({ id: 'x' }, '', A2), piece({ id: 'y' }, 'read', B)]],
+  [
+    'no index and a new id on every fragment',
+    [piece({ id: 'x' }, 'read', A1), piece({ id: 'z' }, '', A2), piece({ id: 'y' }, '', B), piece({}, 'read')],
+  ],
+  [
+    'a call sent again whole',
+    [
+      piece({ index: 0, id: 'x' }, 'read', A1),
+      piece({ index: 0 }, '', A2),
+      piece({ index: 0, id: 'x' }, 'read', A1 + A2),
+      piece({ index: 1 }, 'read', B),
+    ],
+  ],
   ['arguments as objects', [piece({ index: 0 }, 'read', { a: 1 }), piece({ index: 1 }, 'read', { b: 2 })]],
 ])('calls are assembled with %s', async (_, fragments) => {
   const { stop, message } = await read(...fragments, chatChunk({}, 'stop'));
@@ -136,5 +154,7 @@ test.each<[string, object, object | undefined]>([
 test('[DONE] stands in for a missing finish reason, but not for a missing reply', async () => {
   expect(await read(chatChunk({ content: 'Hi.' }), '[DONE]')).toMatchObject({ stop: 'finished' });
   expect(await read(chatChunk({ content: 'Hi.' }))).toMatchObject({ kind: 'broken_reply' });
+  expect(await read(piece({ index: 0 }, 'read', B), '[DONE]')).toMatchObject({ stop: 'finished' });
+  expect(await read(piece({ index: 0 }, 'read'), '[DONE]')).toMatchObject({ kind: 'broken_reply' });
   expect(await read('[DONE]')).toMatchObject({ kind: 'broken_reply' });
 });

@@ -55,7 +55,8 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
 
   function ending(sawDone: boolean): Ending | undefined {
     const last = calls.at(-1)?.arguments.trimStart();
-    if (!reason && !(sawDone && (said.text || last !== undefined))) return undefined;
+    // With no reason given, a call that has no arguments yet may have only just opened.
+    if (!reason && !(sawDone && (last ?? said.text))) return undefined;
     if (isRefusal) return stopFor(VERDICTS, 'refusal');
     // Some servers say `stop`, or nothing, when they ran out of tokens in the middle of a call.
     const isCut = (reason || 'stop') === 'stop' && last?.startsWith('{') && parseJson(last) === undefined;
