@@ -17,6 +17,7 @@ import { runsOnOwnOllama, type Target } from './target.ts';
 
 const CONNECT_MS = 30_000;
 const LINGER_MS = 3000;
+const NO_SUMMARIES = /must be verified to generate reasoning summaries/;
 
 /** A model behind HTTP: a protocol on the transport. */
 export async function hostedModel(protocol: Protocol, target: Target, env: Variables, prices?: Prices): Promise<Model> {
@@ -63,18 +64,29 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     return draft.usage ? { ...fault, usage: draft.usage } : fault;
   }
 
+  let withoutSummaries = false;
+
+  /** Nothing but a refusal tells whether an OpenAI organization is verified, and summaries are only for show. */
+  function giveUpSummaries(result: Reply | Failure): Reply | Failure {
+    if (result.type === 'reply' || !NO_SUMMARIES.test(result.message)) return result;
+    withoutSummaries = true;
+    const message = `${target.id} shows its reasoning only to verified organizations. Asking again without it.`;
+    return { ...failure('transient', message), retryAfterMs: 0 };
+  }
+
   return {
     id: target.id,
     reasons: target.reasons,
     contextWindow: target.contextWindow,
     prepare(request) {
-      const encoded = protocol.encode(request, target);
+      const encoded = protocol.encode(request, { ...target, withoutSummaries });
+      const mayAskForLess = provider.protocol === 'responses' && !withoutSummaries;
       const body = wellFormedJson(encoded.body);
       const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
       return {
         body,
         send: (options) =>
-          send(body, exchange, options).catch((error) => {
+          send(body, exchange, options).then(mayAskForLess ? giveUpSummaries : (result) => result, (error) => {
             options.signal.throwIfAborted();
             return failure('rejected', `The request to ${target.id} failed: ${quote(messageOf(error), source)}`);
           }),

@@ -17,6 +17,8 @@ export interface Target {
   contextWindow?: number;
   maxOutputTokens?: number;
   idleTimeoutMs: number;
+  /** Set once OpenAI has said that this account may not have summaries of the reasoning. */
+  withoutSummaries?: boolean;
 }
 
 /** A server on a CPU says nothing while it reads a long prompt, and Gemini nothing while it thinks. */

@@ -6,6 +6,7 @@ import {
   CLAUDE,
   COMPATIBLE,
   chatChunk,
+  connect,
   GEMINI,
   GPT,
   OLLAMA,
@@ -139,4 +140,16 @@ test("OpenRouter's wrapper does not hide what the provider said", async () => {
 test('tokens billed before a reply broke off are reported', async () => {
   const reply = { text: 'Hello', cut: true, usage: { input: 77 } };
   expect(await failureOf(CLAUDE, reply)).toMatchObject({ kind: 'broken_reply', usage: { input: 77 } });
+});
+
+test('an OpenAI account that may not have summaries is asked again without them, once', async () => {
+  const refusal = { status: 400, body: saying('Your organization must be verified to generate reasoning summaries.') };
+  const { model, server } = await connect(GPT, [refusal, { text: 'Hi.' }, refusal], { effort: 'low' });
+  expect(await ask(model)).toMatchObject({ kind: 'transient', retryAfterMs: 0 });
+  expect(await ask(model)).toMatchObject({ type: 'reply' });
+  expect(await ask(model)).toMatchObject({ kind: 'rejected' });
+  expect(server.requests.slice(0, 2).map(({ body }) => body.reasoning)).toEqual([
+    { effort: 'low', summary: 'auto' },
+    { effort: 'low' },
+  ]);
 });

@@ -23,11 +23,12 @@ function encode(request: ModelRequest, target: Target) {
   const turns = toTurns(request, from('responses', target.id));
   // Not `instructions`, which newer models place after the input, outside the cached prefix.
   const system: ResponseInputItem[] = isBlank(request.system) ? [] : [{ role: 'developer', content: request.system }];
+  const summary = target.withoutSummaries ? undefined : 'auto';
   const body = {
     model: target.name,
     stream: true,
     store: false,
-    reasoning: target.reasons ? { effort: target.effort, summary: 'auto' } : target.effort && { effort: target.effort },
+    reasoning: target.reasons ? { effort: target.effort, summary } : target.effort && { effort: target.effort },
     include: target.reasons ? ['reasoning.encrypted_content'] : undefined,
     max_output_tokens: target.maxOutputTokens,
     prompt_cache_key: createHash('sha256')
