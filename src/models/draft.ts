@@ -41,7 +41,9 @@ export interface Exchange {
 
 export function conclude(draft: Draft, exchange: Exchange): Reply | Failure {
   const outcome = judge(draft, exchange);
-  return draft.usage ? { ...outcome, usage: draft.usage } : outcome;
+  const { usage } = draft;
+  // A server that does not count may send zeros. Taken as true, they would switch off the budgets.
+  return usage && usage.input + usage.output > 0 ? { ...outcome, usage } : outcome;
 }
 
 function judge(draft: Draft, exchange: Exchange): Reply | Failure {

@@ -137,6 +137,7 @@ const COUNTS = { prompt_tokens: 10, completion_tokens: 5 };
 
 test.each<[string, object, object | undefined]>([
   ['absent', { choices: [], usage: null }, undefined],
+  ['all zeros', { usage: { prompt_tokens: 0, completion_tokens: 0 } }, undefined],
   ['inside the choice', { choices: [{ delta: {}, usage: COUNTS }] }, { input: 10, output: 5 }],
   ["DeepSeek's", { usage: { ...COUNTS, prompt_cache_hit_tokens: 8 } }, { cacheRead: 8 }],
   ["llama-server's", { usage: COUNTS, timings: { cache_n: 7, prompt_n: 3 } }, { input: 10, cacheRead: 7 }],
