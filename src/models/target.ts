@@ -27,8 +27,10 @@ const GEMINI_IDLE_TIMEOUT_MS = 20 * 60_000;
 /** Ollama's own default can be 4,096 tokens, which one file fills. */
 const OLLAMA_WINDOW = 32_768;
 
-export function resolveTarget(provider: HostedProvider, name: string, options: ModelOptions, env: Variables): Target {
-  const id = `${provider}/${name}`;
+export function resolveTarget(provider: HostedProvider, given: string, options: ModelOptions, env: Variables): Target {
+  const id = `${provider}/${given}`;
+  // Google lists its models with this prefix; the catalog and the price table know them without.
+  const name = provider === 'google' ? given.replace(/^models\//, '') : given;
   const facts = factsAbout(provider, name);
   const { effort } = options;
   if (effort && facts.efforts && !facts.efforts.includes(effort)) {

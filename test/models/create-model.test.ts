@@ -176,6 +176,10 @@ describe('cost', () => {
     expect(await costOf(CLAUDE)).toBeCloseTo((100 * 4 + 600 * 0.2 + 300 * 5 + 100 * 20) / 1e6, 9);
   });
 
+  test("a Gemini name with Google's own prefix has the same price", async () => {
+    expect(await costOf(GEMINI.replace('/', '/models/'))).toBe(await costOf(GEMINI));
+  });
+
   test('a long prompt is priced at the higher tier, cached tokens counted', async () => {
     const long = { ...NO_USAGE, input: 200_000, cacheRead: 150_000 };
     expect(await costOf('anthropic/claude-haiku-5-5', {}, long)).toBeCloseTo((50_000 * 0.5 + 150_000 * 0.05) / 1e6, 9);

@@ -32,7 +32,7 @@ const LEVELS: Partial<Record<Effort, `${ThinkingLevel}`>> = { low: 'LOW', medium
 const UNSIGNED = 'skip_thought_signature_validator';
 
 export const protocol: Protocol = {
-  path: ({ name }) => `/models/${encodeURIComponent(name.replace(/^models\//, ''))}:streamGenerateContent?alt=sse`,
+  path: ({ name }) => `/models/${encodeURIComponent(name)}:streamGenerateContent?alt=sse`,
   headers: ({ apiKey = '' }) => ({ 'x-goog-api-key': apiKey }),
   encode,
   createReader,
