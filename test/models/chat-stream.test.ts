@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import type { Delta, Reply } from '../../src/core/model.ts';
 import { splitThinkTags } from '../../src/models/chat/think-tags.ts';
-import { COMPATIBLE, chatChunk, joined, outcomeOf, sse } from './support.ts';
+import { COMPATIBLE, chatChunk, joined, OLLAMA, outcomeOf, sse } from './support.ts';
 
 const read = async (...events: (object | string)[]) => (await outcomeOf(COMPATIBLE, { raw: sse(...events) })) as Reply;
 const piece = (fields: object, name?: string, json?: unknown) =>
@@ -131,6 +131,11 @@ test.each([
     expect([joined(deltas, 'reasoning'), joined(deltas, 'text')]).toEqual([reasoning, text]);
   });
   fc.assert(property);
+});
+
+test('think tags from Ollama are reasoning too', async () => {
+  const raw = JSON.stringify({ message: { content: '<think>Hm.</think>\nHi.' }, done: true });
+  expect(await outcomeOf(OLLAMA, { raw })).toMatchObject({ message: { reasoning: 'Hm.', text: 'Hi.' } });
 });
 
 const COUNTS = { prompt_tokens: 10, completion_tokens: 5 };

@@ -1,6 +1,7 @@
 import type { ToolCall } from '../../core/messages.ts';
 import type { Delta } from '../../core/model.ts';
 import { NO_USAGE, type Usage } from '../../core/usage.ts';
+import { splitThinkTags } from '../chat/think-tags.ts';
 import { type Ending, stopFor, type Verdict } from '../draft.ts';
 import { argumentsIn, countIn, objectIn, objectsIn, stringIn } from '../fields.ts';
 import type { ReplyReader } from '../protocol.ts';
@@ -10,7 +11,9 @@ const VERDICTS: Record<string, Verdict> = { stop: 'finished', length: 'cut_off' 
 
 export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
   const said = transcribe(onDelta);
+  const content = splitThinkTags(({ type, text }) => said.add(type, text));
   const calls: ToolCall[] = [];
+  let thinking = '';
   let usage: Usage | undefined;
   let ending: Ending | undefined;
 
@@ -18,7 +21,8 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
     read(line) {
       const message = objectIn(line.message);
       said.add('reasoning', stringIn(message.thinking));
-      said.add('text', stringIn(message.content));
+      thinking += stringIn(message.thinking);
+      content.feed(stringIn(message.content));
       for (const call of objectsIn(message.tool_calls)) {
         const { name, arguments: input } = objectIn(call.function);
         calls.push({ id: stringIn(call.id), name: stringIn(name), arguments: argumentsIn(input) });
@@ -31,9 +35,10 @@ export function createReader(onDelta: (delta: Delta) => void): ReplyReader {
     },
     hasEnded: () => ending !== undefined,
     finish() {
+      content.end();
       const { text, reasoning } = said;
       // Kept as native, so that a model gets back its own thinking and no other model's.
-      const native = reasoning ? { parts: [{ thinking: reasoning }] } : undefined;
+      const native = thinking ? { parts: [{ thinking }] } : undefined;
       return { text, reasoning, calls, native, usage, ending };
     },
   };
