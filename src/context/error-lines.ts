@@ -7,7 +7,7 @@ export interface NumberedLine {
 }
 
 const TROUBLE =
-  /Error|Exception|ERROR|ERR!|FAIL|FATAL|Fatal|Failed|Traceback|not ok|error\b|fatal\b|failed\b|panic|Segmentation fault|\xe2\x9c[\x96\x97\x98]/g;
+  /Error|Exception|ERROR|ERR!|FAIL|FATAL|Fatal|Failed|Traceback|not ok|error\b|fatal\b|failed\b|panic|Segmentation fault|undefined reference|command not found|Permission denied|No such file|\d failing|^E {3}|\xe2\x9c[\x96\x97\x98]/gm;
 /** Passing tests often have such words in their names. */
 const PASSING = /^\s*(?:ok\b|[✓✔√]|PASS|# Subtest|=== RUN|--- PASS)|(?:\.\.\. ok|PASSED)\b/;
 

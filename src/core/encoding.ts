@@ -21,9 +21,11 @@ const WINDOWS_HIGH = '€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’�
 /** A stray byte is held as this plus its value: half a surrogate pair, which valid text never contains. */
 const STRAY_BASE = 0xdc00;
 const STRAY = /([\udc80-\udcff])/u;
-/** Over bytes read as Latin-1: one well-formed multi-byte UTF-8 character, or else one stray byte. */
+/** Over bytes read as Latin-1: a run of well-formed multi-byte UTF-8 characters, or else one stray byte. */
 const HIGH_BYTES =
-  /[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}|[\x80-\xff]/g;
+  /((?:[\xc2-\xdf][\x80-\xbf]|(?:\xe0[\xa0-\xbf]|\xed[\x80-\x9f]|[\xe1-\xec\xee\xef][\x80-\xbf])[\x80-\xbf]|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}){1,256})|[\x80-\xff]/g;
+/** Enough high bytes to tell damaged UTF-8 from an 8-bit encoding. */
+const MAX_VOTES = 10_000;
 
 export const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 
@@ -64,29 +66,44 @@ function utf16Order(sample: Buffer): 'utf-16le' | 'utf-16be' | undefined {
 
 function decodeDoubtful(bytes: Buffer): Omit<TextFile, 'bom'> {
   const latin1 = bytes.toString('latin1');
-  let characters = 0;
-  let strays = 0;
-  const mixed = latin1.replace(HIGH_BYTES, (found) => {
-    if (found.length > 1) {
-      characters++;
-      return Buffer.from(found, 'latin1').toString('utf8');
+  if (!latin1.startsWith('\xef\xbb\xbf') && hasMostlyStrays(latin1)) {
+    const codes = new Uint16Array(bytes);
+    for (let i = 0; i < codes.length; i++) {
+      const code = codes[i] ?? 0;
+      if (code >= 0x80 && code <= 0x9f) codes[i] = WINDOWS_HIGH.charCodeAt(code - 0x80);
     }
-    strays++;
-    return String.fromCharCode(STRAY_BASE + found.charCodeAt(0));
-  });
-  if (strays === 0) return { encoding: 'utf-8', text: mixed };
-  if (characters >= strays || mixed.startsWith(BOM)) return { encoding: 'mixed', text: mixed };
-  const text = latin1.replace(/[\x80-\x9f]/g, (byte) => WINDOWS_HIGH.charAt(byte.charCodeAt(0) - 0x80));
-  return { encoding: 'windows-1252', text };
+    return { encoding: 'windows-1252', text: Buffer.from(codes.buffer).toString('utf16le') };
+  }
+  const text = latin1.replace(HIGH_BYTES, (found, run) =>
+    run ? fromUtf8(run) : String.fromCharCode(STRAY_BASE + found.charCodeAt(0)),
+  );
+  return { encoding: text.isWellFormed() ? 'utf-8' : 'mixed', text };
 }
 
-/** The first character of `text` that the encoding cannot hold, if there is one. */
-export function findUnencodable(text: string, { encoding }: TextFormat): string | undefined {
-  if (encoding !== 'windows-1252') return undefined;
+const fromUtf8 = (latin1: string) => Buffer.from(latin1, 'latin1').toString('utf8');
+
+function hasMostlyStrays(latin1: string): boolean {
+  let [characters, strays] = [0, 0];
+  for (const [, run] of latin1.matchAll(HIGH_BYTES)) {
+    if (run) characters += fromUtf8(run).length;
+    else strays++;
+    if (characters + strays > MAX_VOTES) break;
+  }
+  return strays > characters;
+}
+
+/** The first character of `text` that the old file's encoding cannot hold, or might not. */
+export function findUnencodable(text: string, old: TextFile): string | undefined {
+  if (old.encoding !== 'windows-1252') return undefined;
   for (const [character] of text.matchAll(/[\x80-\x9f\u0100-\u{10ffff}]/gu)) {
     if (!WINDOWS_HIGH.includes(character)) return character;
   }
-  return undefined;
+  const high = (of: string) => of.replace(/[\t-~]+/g, '');
+  const inWords = old.text.match(/[^\t-~]{3,}/g)?.join('') ?? '';
+  // Western text has accents here and there. Whole words of them are Cyrillic, Greek or Asian, read wrongly.
+  if (inWords.length * 2 <= high(old.text).length) return undefined;
+  const [before, after] = [high(old.text), high(text)];
+  return [...new Set(after)].find((character) => after.split(character).length > before.split(character).length);
 }
 
 export function encodeText(body: string, { encoding, bom }: TextFormat): Uint8Array {

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count } from '../core/format.ts';
 import type { Tool } from '../core/tool.ts';
-import { ripgrep } from './files/ripgrep.ts';
+import { globFilter, ripgrep } from './files/ripgrep.ts';
 import { failure, makeTool, onlyReads, success } from './make-tool.ts';
 
 const MAX_ENTRIES = 300;
@@ -20,14 +20,14 @@ export function listTool(): Tool {
         size += chunk.length;
         return chunks.push(chunk) > 0 && size < MAX_LISTING_BYTES;
       });
-      const files = Buffer.concat(chunks).toString('utf8').split('\0');
+      const names = Buffer.concat(chunks).toString('utf8').split('\0');
       // Names end in a NUL, so anything after the last one is a complaint.
-      const complaint = files.pop()?.trim();
-      if (!files.length) return complaint ? failure(complaint) : success('No files.');
-      const listing = fit(
-        files.map((file) => file.replace(/^\.\//, '')),
-        context.maxChars - 200,
-      );
+      const complaint = names.pop()?.trim();
+      if (complaint && !names.length) return failure(complaint);
+      const files = names
+        .map((name) => name.replace(/^\.\//, ''))
+        .filter(await globFilter(target, context.environment));
+      const listing = fit(files, context.maxChars - 200) || 'No files.';
       return success(exitCode === undefined ? `${listing}\n[Stopped counting at ${files.length} files.]` : listing);
     },
   });

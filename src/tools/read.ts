@@ -4,6 +4,7 @@ import { WHOLE_BYTES } from '../context/capture.ts';
 import { decodeText } from '../core/encoding.ts';
 import { count } from '../core/format.ts';
 import type { Tool, ToolResult } from '../core/tool.ts';
+import { lineBreakOf } from './files/lines.ts';
 import { loadFile } from './files/load-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
 import { failure, makeTool, onlyReads, success } from './make-tool.ts';
@@ -55,8 +56,9 @@ function page(text: string, args: z.infer<typeof input>, room: number): ToolResu
   const shown: string[] = [];
   let left = room;
   let total = 0;
+  const lineBreak = lineBreakOf(text);
   for (let start = 0; start < text.length; ) {
-    const found = text.indexOf('\n', start);
+    const found = text.indexOf(lineBreak, start);
     const end = found < 0 ? text.length : found;
     if (++total >= first && shown.length < limit && left > 0) {
       const line = `${total}\t${windowOf(text.slice(start, text[end - 1] === '\r' ? end - 1 : end), column, width)}`;

@@ -1,11 +1,13 @@
 import * as z from 'zod';
 import type { Tool } from '../core/tool.ts';
-import { ripgrep } from './files/ripgrep.ts';
+import { globFilter, ripgrep } from './files/ripgrep.ts';
 import { createSearchReader, type SearchLine } from './files/search-lines.ts';
 import { failure, makeTool, onlyReads, success } from './make-tool.ts';
 
 const MAX_MATCHES = 200;
 const RIPGREP_FAILED = 2;
+/** Between one match's context and the next's. */
+const GAP = '--';
 
 export function searchTool(): Tool {
   return makeTool({
@@ -20,11 +22,14 @@ export function searchTool(): Tool {
     effect: onlyReads,
     async run({ pattern, context: around = 0, ...target }, context) {
       const read = createSearchReader();
+      const isWanted = await globFilter(target, context.environment);
       const shown: string[] = [];
       let matches = 0;
       let room = context.maxChars - 200;
 
       function take(line: SearchLine): boolean {
+        if (line.type !== 'other' && !isWanted(line.path)) return true;
+        if (line.type === 'other' && line.text === GAP && (shown.at(-1) ?? GAP) === GAP) return true;
         const mark = line.type === 'match' ? ':' : '-';
         const text = line.type === 'other' ? line.text : `${line.path}${mark}${line.number}${mark}${line.text}`;
         room -= text.length + 1;
@@ -37,6 +42,7 @@ export function searchTool(): Tool {
       const flags = ['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'];
       flags.push(`--context=${around}`, `--regexp=${pattern}`);
       const exitCode = await ripgrep(flags, target, context, (chunk) => read(chunk).every(take));
+      if (shown.at(-1) === GAP) shown.pop();
       if (exitCode === RIPGREP_FAILED && matches === 0) return failure(shown.join('\n'));
       if (exitCode === undefined) shown.push(`[Truncated after ${matches} matches. Narrow the pattern, path or glob.]`);
       return success(shown.join('\n') || 'No matches.');

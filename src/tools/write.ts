@@ -28,6 +28,7 @@ export function writeTool(seen: SeenFiles): Tool {
         }
         const { withLineEndsOf } = await import('./files/apply-edit.ts');
         text = withLineEndsOf(old.text, old.bom ? text.replace(/^\ufeff/, '') : text);
+        if (text === old.text) return success(`${path} already has this text. Its line ends are kept as they are.`);
       }
       const { file, wrote } = await saveText(await locate(path, context.environment), text, old, context);
       seen.remember(file);

@@ -54,6 +54,26 @@ test('a loosely matched edit changes only the word that the model changed', () =
   );
 });
 
+test('a new line lands at its depth, however the model indents and whether or not it indents the first line', () => {
+  const units = fc.constantFrom(['\t', '    '], ['    ', '\t'], ['    ', '    '], ['  ', '  ']);
+  const depths = fc.array(fc.nat(3), { minLength: 2, maxLength: 5 });
+  let applied = 0;
+  fc.assert(
+    fc.property(units, depths, fc.nat(4), fc.boolean(), ([inFile, typed], old, added, isTrimmed) => {
+      const block = (all: number[], unit: string) => all.map((depth, i) => `${unit.repeat(depth)}w${i}`).join('\n');
+      const quoted = (all: number[]) => (isTrimmed ? block(all, typed).trimStart() : block(all, typed));
+      const spaced = (all: number[]) => block(all, inFile).replace('w0', 'w0 ');
+      const edited: any = applyEdit(spaced(old), quoted(old), quoted([...old, added]));
+      if (edited.problem) return;
+      applied++;
+      // Flush-left text shows no unit, so the model's own is kept.
+      if (old.slice(isTrimmed ? 1 : 0).some(Boolean)) expect(edited.text).toBe(spaced([...old, added]));
+    }),
+    { numRuns: 1000 },
+  );
+  expect(applied).toBeGreaterThan(900);
+});
+
 test.each([
   ['LF text in a CRLF file', 'a\r\nb\r\nc\r\n', 'a\nb', 'a\nx\ny\nb', 'a\r\nx\r\ny\r\nb\r\nc\r\n'],
   ['mixed line ends', 'a\r\nb\nc\r\nd\n', 'a\nb\nc\nd', 'a\nb\nC\nd', 'a\r\nb\nC\r\nd\n'],
@@ -78,6 +98,18 @@ test.each([
     'if a:\n  b\n  c\nd',
     '    if a:\n      b\n      c\n    d\n',
   ],
+  ['the last line, with an end that only the model has', 'one\ntwo', 'two\n', '', 'one\n'],
+  ['lines that end in CR alone', 'a\rb\rc\r', 'a\nb', 'a\nx\nb', 'a\rx\rb\rc\r'],
+  ['a stray byte, seen as U+FFFD', 'a \udc99 b\n', 'a \ufffd b', 'A \ufffd B', 'A \udc99 B\n'],
+  ['two changes in a retyped line', 'log(“hi”);\n', 'log("hi");', 'error("bye");', 'error(“bye”);\n'],
+  [
+    'a quote that starts at the first word',
+    'def f(x):\n    a = 0  \n    a += x\n',
+    'a = 0\n    a += x',
+    'a = 0\n    if x:\n        a += x\n\ndef g():\n    pass',
+    'def f(x):\n    a = 0  \n    if x:\n        a += x\n\ndef g():\n    pass\n',
+  ],
+  ['the same in tabs, with a line put first', '\ta\n\tb\n', 'a\n  b', 'z\na\n  b\n    c', '\tz\n\ta\n\tb\n\t\tc\n'],
   [
     'retyped context lines',
     '// it’s  \nx = 1\ny = 2 \n',

@@ -19,7 +19,7 @@ test('Windows-1252 bytes survive, and text that the encoding cannot hold is refu
   const p = project({ 'a.txt': latin1('one\ncaf\xe9 \x99\n') });
   const { outputs } = await play(p, [read('a.txt'), edit('a.txt', 'one', '1 €'), edit('a.txt', '1', '一')]);
   expect(outputs[0]).toContain('café ™');
-  expect(outputs[2]).toContain('cannot hold "一"');
+  expect(outputs[2]).toContain('cannot safely hold "一"');
   expect(p.bytes('a.txt')).toBe('1 \x80\ncaf\xe9 \x99\n');
 });
 
@@ -104,4 +104,23 @@ test('folders, binaries, missing and oversized files are refused by name', async
   expect(outputs).toEqual(
     ['is a folder', 'binary', 'does not exist', 'limit is 8 MiB'].map((part) => expect.stringContaining(part)),
   );
+});
+
+test('a rewritten file keeps its lone CRs and its stray bytes', async () => {
+  const p = project({ mac: 'a\rb\r', stray: latin1('\xc3\xa9\xc3\xa9 \x99\nb\n') });
+  const { outputs } = await play(p, [
+    read('mac'),
+    read('stray'),
+    write('mac', 'a\nc\n'),
+    write('stray', 'éé \ufffd\nc\n'),
+  ]);
+  expect(outputs[0]).toBe('1\ta\n2\tb');
+  expect([p.bytes('mac'), p.bytes('stray')]).toEqual(['a\rc\r', '\xc3\xa9\xc3\xa9 \x99\nc\n']);
+});
+
+test('a file in an 8-bit encoding that is not Western takes ASCII only', async () => {
+  const cyrillic = '\xef\xf0\xe8\xe2\xe5\xf2 \xe9';
+  const p = project({ a: latin1(`${cyrillic} one\n`) });
+  const { statuses } = await play(p, [edit('a', 'one', 'é'), edit('a', 'one', 'two')]);
+  expect([statuses, p.bytes('a')]).toEqual([['error', 'ok'], `${cyrillic} two\n`]);
 });

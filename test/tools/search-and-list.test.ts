@@ -75,3 +75,27 @@ test('list folds a large tree into folders', async () => {
   expect(outputs[0]).toMatch(/^pkg\/a\/ \(200 files\)\npkg\/b\/ \(200 files\)\ntop.txt\n\[401 files in all/);
   expect(outputs[1]).toBe('No files.');
 });
+
+test('a glob narrows, and never brings back what is ignored', async () => {
+  const p = project(
+    { ...FILES, '.gitignore': 'built/\n*.gen.js\n', 'a.gen.js': 'needle', 'z.js': 'needle' },
+    { git: true },
+  );
+  const globs = ['*.js', './src/*.js', 'src/', '**/*.{py,md}', '!*.js'];
+  const calls = [...globs.map((glob) => call('list', { glob })), search('needle', { glob: 'src/a.*', context: 1 })];
+  expect((await play(p, [...calls, search('needle', { glob: '*' })])).outputs).toEqual([
+    'src/a.js\nz.js',
+    'src/a.js',
+    'src/a.js\nsrc/b.py',
+    '.hidden/note.md\nsrc/b.py',
+    '.gitignore\n.hidden/note.md\nsrc/b.py',
+    'src/a.js-1-one\nsrc/a.js:2:needle é\nsrc/a.js-3-three',
+    '.hidden/note.md:1:needle\nsrc/a.js:2:needle é\nsrc/b.py:1:--flag needle\nz.js:1:needle',
+  ]);
+});
+
+test.each([true, false])('a .gitignore above the project hides nothing (git: %s)', async (git) => {
+  const p = project({ '.gitignore': '*.out\n', 'src/a': '', 'src/b.out': '', '../.gitignore': '*\n' }, { git });
+  const { outputs } = await play(p, [call('list'), call('list', { path: 'src' })]);
+  expect(outputs).toEqual(['.gitignore\nsrc/a', 'src/a']);
+});

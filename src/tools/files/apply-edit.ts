@@ -8,7 +8,7 @@ export type Edited = { text: string /** From 1. */; line: number; isExact: boole
 /** Replaces the one place where `oldText` stands. No character outside that place changes. */
 export function applyEdit(fileText: string, oldText: string, newText: string): Edited {
   const lines = splitLines(fileText);
-  let [typed, wanted] = [withLf(oldText), withLf(newText)];
+  let [typed, wanted] = [withLf(oldText, fileText), withLf(newText, fileText)];
   if (typed === wanted) return { problem: 'old_text and new_text are the same (line ends are kept as they are).' };
 
   let spans = findExact(lines, typed);
@@ -27,6 +27,8 @@ export function applyEdit(fileText: string, oldText: string, newText: string): E
   }
 
   const { before, inside, after } = cut(lines, span);
+  // A final line end that only the model has.
+  if (typed.split('\n').length > inside.length) typed = typed.slice(0, -1);
   const rewritten = rewriteLines(inside, typed.split('\n'), wanted.split('\n'), lineEndNear(lines, span.start.line));
   if (!rewritten) {
     return { problem: `old_text is indented differently from the file. ${describeNearest(lines, typed)}` };
@@ -37,13 +39,17 @@ export function applyEdit(fileText: string, oldText: string, newText: string): E
 /** A whole file's new text, with the old file's line ends: each kept line has its own, and new lines the usual one. */
 export function withLineEndsOf(oldText: string, newText: string): string {
   const lines = splitLines(oldText);
-  const crlfCount = lines.filter(({ end }) => end === '\r\n').length;
-  const lfCount = lines.length - 1 - crlfCount;
-  if (crlfCount + lfCount === 0) return newText;
-  const usual = crlfCount > lfCount ? '\r\n' : '\n';
-  const wanted = withLf(newText).split('\n');
+  const ends = new Map<Line['end'], number>();
+  for (const { end } of lines.slice(0, -1)) ends.set(end, (ends.get(end) ?? 0) + 1);
+  const usual = [...ends].sort(([, a], [, b]) => b - a)[0]?.[0];
+  if (!usual) return newText;
   const texts = lines.map(({ text }) => text);
-  const merged = crlfCount && lfCount ? rewriteLines(lines, texts, wanted, usual) : undefined;
+  // The model saw each stray byte as U+FFFD.
+  const withStrays = new Map(texts.filter((text) => !text.isWellFormed()).map((text) => [text.toWellFormed(), text]));
+  const wanted = withLf(newText, oldText)
+    .split('\n')
+    .map((text) => withStrays.get(text) ?? text);
+  const merged = ends.size > 1 ? rewriteLines(lines, texts, wanted, usual) : undefined;
   return merged ? joinLines(merged) : wanted.join(usual);
 }
 

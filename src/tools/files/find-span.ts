@@ -32,11 +32,20 @@ export function findLoose(lines: readonly Line[], wanted: string): Span[] {
   if (pattern.every((line) => line === '')) return [];
   const folded = lines.map((line) => fold(line.text));
   const spans: Span[] = [];
-  const lastStart = lines.length - pattern.length - (takesLineEnd ? 1 : 0);
+  const lastStart = lines.length - pattern.length;
+  let culprit = 0;
   for (let first = 0; first <= lastStart && spans.length < MAX_MATCHES; first++) {
-    if (!pattern.every((line, i) => folded[first + i] === line)) continue;
+    // In a file that repeats itself, the line that spoiled the last try mostly spoils the next.
+    if (folded[first + culprit] !== pattern[culprit]) continue;
+    const differing = pattern.findIndex((line, i) => folded[first + i] !== line);
+    culprit = Math.max(0, differing);
+    if (differing >= 0) continue;
     const last = first + pattern.length - 1;
-    const end = takesLineEnd ? { line: last + 1, column: 0 } : { line: last, column: lines[last]?.text.length ?? 0 };
+    // The file's last line has no end to take.
+    const isAtEnd = last === lines.length - 1;
+    if (takesLineEnd && isAtEnd && !lines[last]?.text) continue;
+    const end =
+      takesLineEnd && !isAtEnd ? { line: last + 1, column: 0 } : { line: last, column: lines[last]?.text.length ?? 0 };
     spans.push({ start: { line: first, column: 0 }, end });
   }
   return spans;

@@ -1,20 +1,25 @@
 export interface Line {
   text: string;
   /** Empty on the last line. */
-  end: '' | '\n' | '\r\n';
+  end: '' | '\n' | '\r\n' | '\r';
 }
 
+/** A lone CR ends a line only in a file that has no LF, as on the classic Mac OS. */
+export const lineBreakOf = (text: string) => (text.includes('\r') && !text.includes('\n') ? '\r' : '\n');
+
 export function splitLines(text: string): Line[] {
-  const pieces = text.split('\n');
+  const end = lineBreakOf(text);
+  const pieces = text.split(end);
   return pieces.map((piece, index) => {
     if (index === pieces.length - 1) return { text: piece, end: '' };
-    return piece.endsWith('\r') ? { text: piece.slice(0, -1), end: '\r\n' } : { text: piece, end: '\n' };
+    return piece.endsWith('\r') ? { text: piece.slice(0, -1), end: '\r\n' } : { text: piece, end };
   });
 }
 
 export const joinLines = (lines: readonly Line[]) => lines.map(({ text, end }) => text + end).join('');
 
-export const withLf = (text: string) => text.replaceAll('\r\n', '\n');
+export const withLf = (text: string, fileText: string) =>
+  text.replaceAll('\r\n', '\n').replaceAll(lineBreakOf(fileText), '\n');
 
 export const indentOf = (line: string) => /^[ \t]*/.exec(line)?.[0] ?? '';
 
@@ -26,4 +31,5 @@ const LOOKALIKES: [RegExp, string][] = [
 ];
 
 /** A line as a model might retype it. Each character of the result stands for one character or one run of spaces. */
-export const fold = (line: string) => LOOKALIKES.reduce((text, [from, to]) => text.replace(from, to), line.trim());
+export const fold = (line: string) =>
+  LOOKALIKES.reduce((text, [from, to]) => text.replace(from, to), line.trim().toWellFormed());

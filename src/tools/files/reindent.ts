@@ -1,31 +1,42 @@
 import { indentOf } from './lines.ts';
 
+/** One line's indentation as the model typed it, and as the file has it. */
+type Pair = { from: string; to: string };
+
 /**
  * Learns how the model's indentation maps to the file's, from lines that both have.
  * The function it returns gives undefined for an indentation that those lines leave in doubt.
  */
 export function learnIndentation(typed: string[], actual: string[], replacement: string[]) {
+  const seen = typed.flatMap((line, i) =>
+    line.trim() ? [{ from: indentOf(line), to: indentOf(actual[i] ?? '') }] : [],
+  );
+  if (omitsFirstIndent(seen)) seen[0] = { from: '', to: '' };
   const known = new Map<string, string | undefined>();
-  for (const [i, line] of typed.entries()) {
-    if (!line.trim()) continue;
-    const [from, to] = [indentOf(line), indentOf(actual[i] ?? '')];
-    known.set(from, known.has(from) && known.get(from) !== to ? undefined : to);
-  }
+  for (const { from, to } of seen) known.set(from, known.has(from) && known.get(from) !== to ? undefined : to);
   const pairs = [...known].flatMap(([from, to]) => (to === undefined ? [] : [{ from, to }]));
   const step = indentStep(pairs, [...typed, ...replacement].filter((line) => line.trim()).map(indentOf));
 
   return (indent: string): string | undefined => {
     if (known.has(indent)) return known.get(indent);
-    const distance = ({ from }: { from: string }) => Math.abs(indent.length - from.length);
+    const distance = ({ from }: Pair) => Math.abs(indent.length - from.length);
     const [nearest] = pairs.toSorted((a, b) => distance(a) - distance(b));
-    if (!nearest || !step) return undefined;
+    if (!nearest || !step || !(step.scale > 0)) return undefined;
     const width = nearest.to.length + (indent.length - nearest.from.length) * step.scale;
     return Number.isInteger(width) && width >= 0 ? step.character.repeat(width) : undefined;
   };
 }
 
+/** A model often starts quoting at the first word. That is not the same as typing a whole block flush left. */
+function omitsFirstIndent([first, ...rest]: Pair[]): boolean {
+  if (!first || first.from || !first.to || rest.length === 0) return false;
+  const width = (indent: string) => indent.replaceAll('\t', '    ').length;
+  const onlySeemsDeeper = ({ from, to }: Pair) => from !== '' && width(to) <= width(first.to);
+  return rest.some(onlySeemsDeeper) || rest.every(({ from, to }) => width(from) === width(to));
+}
+
 /** Which character the file indents with, and how many of them stand for one of the model's. */
-function indentStep(pairs: { from: string; to: string }[], typedIndents: string[]) {
+function indentStep(pairs: Pair[], typedIndents: string[]) {
   const [fileCharacters, typedCharacters] = [
     new Set(pairs.flatMap(({ to }) => [...to])),
     new Set(typedIndents.join('')),
@@ -34,7 +45,6 @@ function indentStep(pairs: { from: string; to: string }[], typedIndents: string[
   const [typedCharacter = ' '] = typedCharacters;
   const [character = typedCharacter] = fileCharacters;
 
-  // The last two: a model often leaves out the indentation of the first line alone.
   const [a, b] = pairs.slice(-2);
   if (a && b) return { character, scale: (b.to.length - a.to.length) / (b.from.length - a.from.length) };
   if (character === typedCharacter) return { character, scale: 1 };

@@ -20,12 +20,17 @@ export function rewriteLines(
   const actualTexts = actual.map(({ text }) => text);
   const isSameIndentation = typed.every((line, i) => !line.trim() || indentOf(line) === indentOf(actualTexts[i] ?? ''));
   const translate = isSameIndentation ? (indent: string) => indent : learnIndentation(typed, actualTexts, wanted);
+  const firstIndent = (indent: string) =>
+    indent === indentOf(typed[0] ?? '') ? indentOf(actualTexts[0] ?? '') : undefined;
 
   const result: Line[] = [];
   for (const [to, from] of pairLines(typed, wanted).entries()) {
     const line = wanted[to] ?? '';
     const [onDisk, asTyped] = from === undefined ? [] : [actual[from], typed[from]];
-    const text = rewriteLine(onDisk?.text ?? '', asTyped ?? '', line, translate);
+    // The new text starts where the old one did.
+    const place =
+      to === 0 && typed[0]?.trim() ? (indent: string) => firstIndent(indent) ?? translate(indent) : translate;
+    const text = rewriteLine(onDisk?.text ?? '', asTyped ?? '', line, place);
     if (text === undefined) return undefined;
     result.push({ text, end: to === wanted.length - 1 ? '' : onDisk?.end || lineEnd });
   }
@@ -61,15 +66,15 @@ function rewriteLine(actual: string, typed: string, wanted: string, translate: (
   return indent + (body(actual) === body(typed) ? body(wanted) : mergeBody(body(actual), body(typed), body(wanted)));
 }
 
-/** Within one line, takes the changed middle from the model and both unchanged ends from the file. */
+/** Within one line, takes what changed from the model and all the rest from the file. */
 function mergeBody(actual: string, typed: string, wanted: string): string {
-  const tokens = (text: string): string[] => text.trim().match(/\s+|\S/gu) ?? [];
+  const tokens = (text: string): string[] => text.trim().match(/\w+|\s+|\S/gu) ?? [];
   const trailing = (text: string) => text.slice(text.trimEnd().length);
-  const [onDisk, before, after] = [tokens(actual), tokens(typed), tokens(wanted)];
-  const most = Math.min(before.length, after.length);
-  let [head, tail] = [0, 0];
-  while (head < most && before[head] === after[head]) head++;
-  while (head + tail < most && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const merged = [onDisk.slice(0, head), after.slice(head, after.length - tail), onDisk.slice(onDisk.length - tail)];
-  return merged.flat().join('') + trailing(trailing(typed) === trailing(wanted) ? actual : wanted);
+  const onDisk = tokens(actual);
+  const merged = diffArrays(tokens(typed), tokens(wanted), { maxEditLength: MAX_DIFFERENCES })?.flatMap((change) => {
+    if (change.added) return change.value;
+    const own = onDisk.splice(0, change.count);
+    return change.removed ? [] : own;
+  });
+  return (merged?.join('') ?? wanted.trim()) + trailing(trailing(typed) === trailing(wanted) ? actual : wanted);
 }

@@ -14,13 +14,12 @@ export async function saveText(
   old: (LoadedFile & TextFile) | undefined,
   { environment, files }: ToolContext,
 ): Promise<Saved> {
-  const format = old ?? PLAIN_UTF8;
-  const unencodable = findUnencodable(text, format);
+  const unencodable = old && findUnencodable(text, old);
   if (unencodable) {
-    const cause = `The file is in an 8-bit encoding (read as Windows-1252) that cannot hold "${unencodable}"`;
+    const cause = `The file is in an 8-bit encoding (read as Windows-1252) that cannot safely hold "${unencodable}"`;
     throw new Error(`${cause}, so nothing was written. Use an escape sequence or a plainer character.`);
   }
-  const bytes = encodeText(text, format);
+  const bytes = encodeText(text, old ?? PLAIN_UTF8);
   const backup = old && (await files.keep(old.bytes));
   if ((await environment.stat(path))?.version !== old?.version) {
     throw new Error('Something else changed the file just now, so nothing was written. Read it again.');
