@@ -80,7 +80,7 @@ export interface Model {
   /** Whether it thinks before it answers. One that does not is asked for a brief thought. */
   readonly reasons: boolean;
   readonly contextWindow?: number;
-  /** Has no effects, and gives the same body for the same request. */
+  /** Has no effects, and gives the same body for the same request until the server refuses a part of it. */
   prepare(request: ModelRequest): PreparedRequest;
   /** US dollars, or null where the price is unknown. */
   cost(usage: Usage): Promise<number | null>;

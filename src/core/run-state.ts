@@ -14,6 +14,8 @@ export interface RunState {
   readonly hasUnknownCost: boolean;
   /** The text of the last reply, if it made no calls. */
   readonly answer: string;
+  /** The next reply continues the last. */
+  readonly isPaused: boolean;
   /** The latest result of each check. */
   readonly checks: readonly CheckResult[];
   /** Absolute paths that the file tools wrote. */
@@ -27,6 +29,7 @@ export const NEW_RUN: RunState = {
   knownCostUsd: 0,
   hasUnknownCost: false,
   answer: '',
+  isPaused: false,
   checks: [],
   written: [],
 };
@@ -43,7 +46,8 @@ export function nextState(state: RunState, event: RunEvent): RunState {
       return {
         ...spend(state, event),
         steps: event.step,
-        answer: event.message.calls.length ? '' : event.message.text,
+        answer: event.message.calls.length ? '' : (state.isPaused ? state.answer : '') + event.message.text,
+        isPaused: event.stop === 'paused',
       };
     case 'request_failed':
       return event.spend ? spend(state, event.spend) : state;

@@ -11,7 +11,8 @@ import { callsInText } from './text-calls.ts';
 
 const CHARS_PER_TOKEN = 4;
 
-export async function askModel(run: Run, { model, guards }: LoopParts): Promise<Reply | Ending> {
+export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Ending> {
+  const { model, guards } = parts;
   const step = run.state.steps + 1;
   const failures: Failure[] = [];
   let waitedMs = 0;
@@ -27,7 +28,7 @@ export async function askModel(run: Run, { model, guards }: LoopParts): Promise<
       .send({ signal: run.signal, onDelta: (delta) => run.show({ type: 'delta', delta }) })
       .catch((error: unknown) => run.interruption() ?? Promise.reject(error));
     if ('outcome' in result) return result;
-    if (result.type === 'reply') return accept(run, model, result, request.body, performance.now() - sentAt);
+    if (result.type === 'reply') return accept(run, parts, result, request.body, performance.now() - sentAt);
 
     failures.push(result);
     const { kind, message, usage } = result;
@@ -52,9 +53,15 @@ async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<End
   return undefined;
 }
 
-async function accept(run: Run, model: Model, received: Reply, body: string, ms: number): Promise<Reply> {
+async function accept(
+  run: Run,
+  { model, tools }: LoopParts,
+  received: Reply,
+  body: string,
+  ms: number,
+): Promise<Reply> {
   const step = run.state.steps + 1;
-  const reply = await withTextCalls(run, received, step);
+  const reply = await withTextCalls(run, received, tools, step);
   const spend = await price(run, model, received.usage ?? estimateUsage(body, received));
   const estimated = received.usage ? undefined : true;
   await run.record({
@@ -70,17 +77,16 @@ async function accept(run: Run, model: Model, received: Reply, body: string, ms:
 }
 
 /** Turns calls written as text into real ones. A reply that must go back verbatim is left for the loop to correct. */
-async function withTextCalls(run: Run, reply: Reply, step: number): Promise<Reply> {
+async function withTextCalls(run: Run, reply: Reply, tools: LoopParts['tools'], step: number): Promise<Reply> {
   const { message, stop } = reply;
-  const found = stop === 'finished' && message.calls.length === 0 ? callsInText(message.text) : undefined;
+  const found = stop === 'finished' && message.calls.length === 0 ? callsInText(message.text, tools) : undefined;
   if (!found) return reply;
   await run.warnOnce(
     "The model wrote a tool call as text. Check that the server has tool calling turned on, and that its context is not so small that it drops the tools' definitions.",
   );
-  if (message.native || found.length === 0) return reply;
-  const calls = found.map((call, index) => ({ id: `text_${step}_${index}`, ...call }));
-  const thought = message.text.slice(0, Math.max(0, message.text.indexOf('<tool_call>')));
-  return { ...reply, message: { ...message, text: thought.trim(), calls } };
+  if (message.native || found.calls.length === 0) return reply;
+  const calls = found.calls.map((call, index) => ({ id: `text_${step}_${index}`, ...call }));
+  return { ...reply, message: { ...message, text: found.thought, calls } };
 }
 
 async function price(run: Run, model: Model, usage: Usage): Promise<Spend> {

@@ -14,7 +14,8 @@ const CUT_OFF =
   'Your reply was cut off at the output limit, so none of its calls ran. ' +
   'Go on in smaller pieces: split a large write into a short one followed by edits.';
 const EMPTY = 'Your reply was empty. Call a tool to go on, or say what you did.';
-const CALL_AS_TEXT = 'You wrote a tool call as text, so nothing ran. Make it a real tool call.';
+const CALL_AS_TEXT =
+  'You wrote a tool call as text, so nothing ran. Make it a real tool call, or, if it was an example, put it in words.';
 
 /** Gives undefined when the model says that it is done, and an ending when something else stops the run. */
 export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | undefined> {
@@ -29,7 +30,7 @@ export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | unde
       return { outcome: 'failed', reason: 'refused', message: `The model refused. ${text}`.trim() };
     }
 
-    const correction = correctionFor(reply);
+    const correction = correctionFor(reply, parts);
     if (correction) {
       await skipCalls(run, calls, 'Not run.');
       if (++unusable > MAX_UNUSABLE) return unusableReplies(correction);
@@ -45,11 +46,11 @@ export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | unde
 }
 
 /** What to tell the model about a reply that must not be taken as either an action or an answer. */
-function correctionFor({ stop, message }: Reply): string | undefined {
+function correctionFor({ stop, message }: Reply, { tools }: LoopParts): string | undefined {
   if (stop === 'cut_off') return CUT_OFF;
   if (stop === 'paused' || message.calls.length > 0) return undefined;
   if (!message.text.trim()) return EMPTY;
-  return callsInText(message.text) ? CALL_AS_TEXT : undefined;
+  return callsInText(message.text, tools) ? CALL_AS_TEXT : undefined;
 }
 
 function unusableReplies(correction: string): Ending {

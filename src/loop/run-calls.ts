@@ -31,9 +31,10 @@ export async function runCalls(run: Run, parts: LoopParts, calls: readonly ToolC
   }
 
   for (const [index, call] of calls.entries()) {
-    const checked = await validateCall(call, parts);
+    const checked = await validateCall(call, parts, run.signal);
     if ('problem' in checked) {
-      underWay.push({ call, result: Promise.resolve(observed('invalid', checked.problem)) });
+      const status = run.signal.aborted ? 'skipped' : 'invalid';
+      underWay.push({ call, result: Promise.resolve(observed(status, checked.problem)) });
       continue;
     }
     const isRead = checked.effect.type === 'read';

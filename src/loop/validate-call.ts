@@ -2,13 +2,18 @@ import { messageOf } from '../core/errors.ts';
 import { clip } from '../core/format.ts';
 import { isObject } from '../core/json.ts';
 import type { ToolCall } from '../core/messages.ts';
+import { waitFor } from '../core/timing.ts';
 import type { Tool, ValidCall } from '../core/tool.ts';
 import type { LoopParts } from './parts.ts';
 
 export type Accepted = ValidCall & { timeoutMs: number };
 
 /** A call that is safe to run, or what the model must fix. Broken arguments are never repaired. */
-export async function validateCall(call: ToolCall, parts: LoopParts): Promise<Accepted | { problem: string }> {
+export async function validateCall(
+  call: ToolCall,
+  parts: LoopParts,
+  signal: AbortSignal,
+): Promise<Accepted | { problem: string }> {
   const tool = parts.tools.find(({ name }) => name === call.name);
   if (!tool) {
     const names = parts.tools.map(({ name }) => name).join(', ');
@@ -24,7 +29,10 @@ export async function validateCall(call: ToolCall, parts: LoopParts): Promise<Ac
   }
 
   try {
-    const accepted = await tool.accept(input, parts.environment);
+    // A custom tool's schema may look things up.
+    const waited = await waitFor(tool.accept(input, parts.environment), tool.timeoutMs, signal);
+    if (waited.type !== 'done') return { problem: 'Checking the arguments did not finish, so nothing ran.' };
+    const accepted = waited.value;
     if (!('problem' in accepted)) return { ...accepted, timeoutMs: tool.timeoutMs };
     return { problem: `Invalid arguments: ${clip(accepted.problem, 1000)}. Usage: ${signatureOf(tool)}.` };
   } catch (error) {

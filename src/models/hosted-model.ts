@@ -3,6 +3,7 @@ import type { Variables } from '../core/folders.ts';
 import { parseJson } from '../core/json.ts';
 import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
 import type { Prices } from '../core/usage.ts';
+import { concessionFor } from './concessions.ts';
 import { conclude, type Exchange } from './draft.ts';
 import { classify, failure, quote, type Source } from './failures.ts';
 import { wellFormedJson } from './fields.ts';
@@ -17,7 +18,6 @@ import { runsOnOwnOllama, type Target } from './target.ts';
 
 const CONNECT_MS = 30_000;
 const LINGER_MS = 3000;
-const NO_SUMMARIES = /must be verified to generate reasoning summaries/;
 
 /** A model behind HTTP: a protocol on the transport. */
 export async function hostedModel(protocol: Protocol, target: Target, env: Variables, prices?: Prices): Promise<Model> {
@@ -64,14 +64,13 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     return draft.usage ? { ...fault, usage: draft.usage } : fault;
   }
 
-  let withoutSummaries = false;
+  let concessions = target.concessions ?? [];
 
-  /** Nothing but a refusal tells whether an OpenAI organization is verified, and summaries are only for show. */
-  function giveUpSummaries(result: Reply | Failure): Reply | Failure {
-    if (result.type === 'reply' || !NO_SUMMARIES.test(result.message)) return result;
-    withoutSummaries = true;
-    const message = `${target.id} shows its reasoning only to verified organizations. Asking again without it.`;
-    return { ...failure('transient', message), retryAfterMs: 0 };
+  function concede(result: Reply | Failure, made: typeof concessions): Reply | Failure {
+    const needed = result.type === 'failure' && concessionFor(result, provider.protocol, made);
+    if (!needed) return result;
+    concessions = [...concessions, needed.concession];
+    return needed.retry;
   }
 
   return {
@@ -79,17 +78,20 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     reasons: target.reasons,
     contextWindow: target.contextWindow,
     prepare(request) {
-      const encoded = protocol.encode(request, { ...target, withoutSummaries });
-      const mayAskForLess = provider.protocol === 'responses' && !withoutSummaries;
+      const made = concessions;
+      const encoded = protocol.encode(request, { ...target, concessions });
       const body = wellFormedJson(encoded.body);
       const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
       return {
         body,
         send: (options) =>
-          send(body, exchange, options).then(mayAskForLess ? giveUpSummaries : (result) => result, (error) => {
-            options.signal.throwIfAborted();
-            return failure('rejected', `The request to ${target.id} failed: ${quote(messageOf(error), source)}`);
-          }),
+          send(body, exchange, options).then(
+            (result) => concede(result, made),
+            (error) => {
+              options.signal.throwIfAborted();
+              return failure('rejected', `The request to ${target.id} failed: ${quote(messageOf(error), source)}`);
+            },
+          ),
       };
     },
     cost: pricing.cost,

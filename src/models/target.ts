@@ -2,6 +2,7 @@ import { usageError } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import type { Effort } from '../core/model.ts';
 import { factsAbout } from './catalog.ts';
+import type { Concession } from './concessions.ts';
 import type { ModelOptions } from './options.ts';
 import { type HostedProvider, PROVIDERS } from './providers.ts';
 
@@ -17,8 +18,7 @@ export interface Target {
   contextWindow?: number;
   maxOutputTokens?: number;
   idleTimeoutMs: number;
-  /** Set once OpenAI has said that this account may not have summaries of the reasoning. */
-  withoutSummaries?: boolean;
+  concessions?: readonly Concession[];
 }
 
 /** A server on a CPU says nothing while it reads a long prompt, and Gemini nothing while it thinks. */

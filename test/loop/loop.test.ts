@@ -101,10 +101,10 @@ test('no call of a cut-off or refused reply runs, even a whole one', async () =>
   expect(result).toMatchObject({ outcome: 'failed', reason: 'refused', message: 'The model refused. No.' });
 });
 
-test('a paused reply is not an answer', async () => {
-  const { result, requests } = await play(project(), [{ text: 'Wait.', stop: 'paused' }, { text: 'Here.' }]);
-  expect(requests[1].messages.at(-1)).toMatchObject({ role: 'assistant', text: 'Wait.' });
-  expect(result.answer).toBe('Here.');
+test('a paused reply is only the start of an answer', async () => {
+  const { result, requests } = await play(project(), [{ text: 'Half an ', stop: 'paused' }, { text: 'answer.' }]);
+  expect(requests[1].messages.at(-1)).toMatchObject({ role: 'assistant', text: 'Half an ' });
+  expect(result.answer).toBe('Half an answer.');
 });
 
 test('empty replies are not "done", and do not go on for ever', async () => {
@@ -118,6 +118,11 @@ test.each([
   ['bare', AS_TEXT],
   ['fenced', `\`\`\`json\n${AS_TEXT}\n\`\`\``],
   ['tagged', `I will do it.\n<tool_call>\n${AS_TEXT}\n</tool_call>`],
+  ['after a thought', `I will do it.\n${AS_TEXT}`],
+  ['fenced, after a thought', `I will do it.\n\n\`\`\`json\n${AS_TEXT}\n\`\`\``],
+  ['with no closing tag', `I will do it. <tool_call>${AS_TEXT}`],
+  ["in Mistral's way", `[TOOL_CALLS][${AS_TEXT}]`],
+  ["in Llama's way", `<|python_tag|>${AS_TEXT}`],
   ['with parameters', AS_TEXT.replace('arguments', 'parameters')],
 ])('a call written as text (%s) runs, with a warning about the server', async (_, text) => {
   const p = project();
@@ -132,12 +137,25 @@ test('a call written as text still needs approval', async () => {
   expect(p.text('log')).toBeUndefined();
 });
 
-test('a broken call written as text is corrected, and an answer that quotes a call is an answer', async () => {
+test.each([
+  AS_TEXT.slice(0, -5),
+  `Now.\n<tool_call>${AS_TEXT}</tool_call>\nIt printed x, so I am done.`,
+  `Now.\n${AS_TEXT}\nIt worked.`,
+  '<function=bash><parameter=command>echo x >> log</parameter></function>',
+  'bash(command="echo x >> log")',
+])('%j is neither run nor taken for an answer', async (text) => {
   const p = project();
-  const { requests, result } = await play(p, [{ text: AS_TEXT.slice(0, -5) }, { text: `You could send ${AS_TEXT}` }]);
-  expect(lastText(requests[1])).toContain('tool call as text');
-  expect(result.steps).toBe(2);
+  expect(lastText((await play(p, [{ text }])).requests[1])).toContain('tool call as text');
   expect(p.text('log')).toBeUndefined();
+});
+
+test.each([
+  `You could send ${AS_TEXT}`,
+  'The parser now accepts `<tool_call>` tags.',
+  '{"name": "get_weather", "description": "Looks it up.", "parameters": {"type": "object"}}',
+  'The API takes:\n{"name": "get_weather", "arguments": {}}',
+])('%j is an answer', async (text) => {
+  expect((await play(project(), [{ text }])).result).toMatchObject({ answer: text, steps: 1 });
 });
 
 test('a tiny window is warned about, and gets smaller observations', async () => {

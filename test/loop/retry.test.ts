@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { bash, DONE, play } from '../support/play.ts';
+import { serve } from '../support/command.ts';
+import { bash, DONE, play, read } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
 const fault = (kind: string, more = {}) => ({ failure: { kind, message: `a ${kind} fault`, ...more } });
@@ -64,4 +65,14 @@ test('a retry sends the same request, and repeats no effect', async () => {
   const { requests } = await play(p, [bash('echo x >> log'), fault('broken_reply')]);
   expect(requests[2]).toEqual(requests[1]);
   expect(p.text('log')).toBe('x\n');
+});
+
+test('a template that wants alternating roles gets stand-ins once it has refused, and no other does', async () => {
+  for (const [name, refusals] of Object.entries({ 'mistral-small': 1, qwen: 0 })) {
+    const { server } = await serve([{ text: '' }, read('a'), bash('echo b > a')]);
+    const options = { model: `openai-compatible/${name}`, baseUrl: `${server.url}/v1` };
+    expect((await play(project({ a: 'a' }), [], options)).result).toMatchObject({ outcome: 'unverified', steps: 4 });
+    expect(server.requests.filter(({ rejected }) => rejected)).toHaveLength(refusals);
+    expect(server.requests.at(-1).text.includes('(No reply yet.)')).toBe(refusals > 0);
+  }
 });

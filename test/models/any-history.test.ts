@@ -63,14 +63,12 @@ const step = fc.oneof(
   { weight: 1, arbitrary: fc.record({ system: words }) },
 );
 
-const STRICT_TEMPLATE = 'openai-compatible/mistral-small';
-
-describe.each([...EVERY_PROVIDER, STRICT_TEMPLATE])('%s', (id) => {
+describe.each(EVERY_PROVIDER)('%s', (id) => {
   test('accepts the request made from any history', async () => {
     let next: ScriptedServerReply = {};
     const server = await serve(() => next);
     const models = new Map<string, Model>();
-    for (const each of new Set([...EVERY_PROVIDER, id])) models.set(each, await open(each, server.url));
+    for (const each of EVERY_PROVIDER) models.set(each, await open(each, server.url));
 
     async function send(to: string, system: string, messages: Message[], reply: ScriptedServerReply) {
       next = reply.stop === 'paused' && to !== CLAUDE && to !== GEMINI ? { ...reply, stop: undefined } : reply;
@@ -139,11 +137,6 @@ describe('repairs', () => {
 
   test('a result whose call is gone is kept as a message', () => {
     expect(turnsOf(result('gone', 'Useful.'))).toMatchObject([{ role: 'user', content: [{}, { text: 'Useful.' }] }]);
-  });
-
-  test('an empty reply leaves a stand-in between the user messages around it', async () => {
-    const { messages } = await bodyOf(COMPATIBLE, [user('Go.'), assistant({}), user('Go on.')]);
-    expect(messages).toMatchObject(['system', 'user', 'assistant', 'user'].map((role) => ({ role })));
   });
 
   test('half a character is replaced, but text that only spells one is not', async () => {

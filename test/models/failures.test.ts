@@ -49,7 +49,7 @@ test.each<[number, FailureKind, (object | string)?]>([
   [400, 'overflow', { error: 'prompt too long; exceeded max context length by 9 tokens' }],
   [500, 'rejected', saying('image input is not supported - hint: provide the mmproj')],
   [500, 'rejected', saying('tools param requires --jinja flag')],
-  [500, 'rejected', saying('Conversation roles must alternate user/assistant')],
+  [500, 'rejected', saying('Jinja Exception: System role not supported')],
   [500, 'rejected', saying('Value is not callable: null at row 5, column 3')],
   [500, 'broken_reply', saying('Failed to parse tool call arguments as JSON')],
   [500, 'broken_reply', { error: `error parsing tool call: raw='{"content":"if (code === insufficient_quota'` }],

@@ -51,7 +51,7 @@ function encode(request: ModelRequest, target: Target) {
     ),
     messages: [
       ...systemMessages(request.system, target),
-      ...(isClaude(target) ? messages : alternating(messages, target)),
+      ...(target.concessions?.includes('alternating_roles') ? alternating(messages, target) : messages),
     ],
   } satisfies ChatCompletionCreateParamsStreaming & Extensions;
   return { body, boundTo };

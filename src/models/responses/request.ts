@@ -23,7 +23,7 @@ function encode(request: ModelRequest, target: Target) {
   const turns = toTurns(request, from('responses', target.id));
   // Not `instructions`, which newer models place after the input, outside the cached prefix.
   const system: ResponseInputItem[] = isBlank(request.system) ? [] : [{ role: 'developer', content: request.system }];
-  const summary = target.withoutSummaries ? undefined : 'auto';
+  const summary = target.concessions?.includes('no_summaries') ? undefined : 'auto';
   const body = {
     model: target.name,
     stream: true,

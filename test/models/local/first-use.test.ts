@@ -182,10 +182,7 @@ describe.skipIf(process.platform === 'win32')('installing the runtime', () => {
     const { hub, options, said } = await setUp();
     const opening = openLocalModel('qwen3-4b', { ...options, env: { ...options.env, ...fakeNpm(INSTALLS).env } });
     await expect(opening).rejects.toThrow('does not start on this machine');
-    expect(said).toEqual([
-      expect.stringContaining('a download of 4 bytes'),
-      expect.stringContaining('about 81.1 MiB'),
-    ]);
+    expect(said).toEqual([expect.stringContaining('a download of 4 bytes'), expect.stringContaining('about 81.1 MiB')]);
     expect(hub.requests.map(({ method }) => method)).toEqual(['HEAD']);
   });
 
