@@ -54,8 +54,30 @@ export async function supervise(run: Run, parts: LoopParts, supervision: Supervi
 }
 
 async function runChecks(run: Run, parts: LoopParts, supervision: Supervision): Promise<CheckResult[] | Ending> {
+  const { checks, changes } = supervision;
+  if (checks.length === 1) return runEach(checks, run, parts, supervision);
+
+  const rewritten = await changes.watch();
+  const first = await runEach(checks.slice(0, 1), run, parts, supervision);
+  if (!Array.isArray(first)) return first;
+  const rewrittenByFirst = new Set(await rewritten());
+  const rest = await runEach(checks.slice(1), run, parts, supervision);
+  if (!Array.isArray(rest)) return rest;
+  const results = [...first, ...rest];
+  if (results.some(({ status }) => status !== 'passed')) return results;
+  // After a check such as `lint --fix`, those before it have not seen the final files.
+  const isStale = (await rewritten()).some((name) => !rewrittenByFirst.has(name));
+  return isStale ? runEach(checks.slice(0, -1), run, parts, supervision) : results;
+}
+
+async function runEach(
+  checks: readonly Check[],
+  run: Run,
+  parts: LoopParts,
+  supervision: Supervision,
+): Promise<CheckResult[] | Ending> {
   const results: CheckResult[] = [];
-  for (const check of supervision.checks) {
+  for (const check of checks) {
     // Asked each time: what the command does depends on files that the model has changed since.
     const question = questionForCheck(supervision.approve, check);
     const answer = run.interruption() ?? (question ? await run.ask(question) : 'allowed');

@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
-import { listFiles, MAX_FILES } from './list-files.ts';
+import { listFiles, listFilesAround, MAX_FILES } from './list-files.ts';
 
-/** Content is compared up to these sizes. Beyond them, a file that was written counts as changed. */
+/** Content is compared up to these sizes. Beyond them, and outside the workspace, a file that was written counts as changed. */
 const HASHED_FILE_BYTES = 4 * MIB;
 const HASHED_TOTAL_BYTES = 128 * MIB;
 /** File times are coarse: one written this soon before we looked could be written again without its time moving. */
@@ -29,7 +29,7 @@ export async function takeBaseline(root: string, env: Variables, skip: string): 
   const before = new Map<string, Fingerprint>();
   let room = HASHED_TOTAL_BYTES;
   const isWhole = await eachFile(root, env, skip, (name, stats) => {
-    const isHashed = stats.size <= Math.min(HASHED_FILE_BYTES, room);
+    const isHashed = !name.startsWith('../') && stats.size <= Math.min(HASHED_FILE_BYTES, room);
     if (isHashed) room -= stats.size;
     const content = isHashed ? contentOf(join(root, name), stats) : undefined;
     before.set(name, { stamp: stampOf(stats), content, isRecent: Date.now() - stats.ctimeMs < COARSE_TIME_MS });
@@ -56,7 +56,7 @@ export async function takeBaseline(root: string, env: Variables, skip: string): 
 
 /** False where there are too many files. `skip` is a folder to leave out: Pawl's own, should it be in the workspace. */
 async function eachFile(root: string, env: Variables, skip: string, visit: (name: string, stats: Stats) => void) {
-  const names = await listFiles(root, env);
+  const names = (await Promise.all([listFiles(root, env), listFilesAround(root, env)])).flat();
   for (const [index, name] of names.entries()) {
     if (names.length > MAX_FILES) return false;
     // A large tree must not hold up the reply that is streaming in meanwhile.

@@ -1,3 +1,4 @@
+import { relative, resolve } from 'node:path';
 import type { Variables } from '../core/folders.ts';
 import { type Baseline, takeBaseline } from './baseline.ts';
 
@@ -6,20 +7,27 @@ export interface Changes {
   begin(): Promise<unknown>;
   /** What differs from then, and whether that list is complete. `written` are absolute paths that file tools wrote. */
   list(written: readonly string[]): Promise<{ files: string[]; isComplete: boolean }>;
+  /** Gives a function that lists which of the files that are there now have since been changed or removed. */
+  watch(): Promise<() => Promise<string[]>>;
 }
 
 export function followChanges(root: string, env: Variables, pawlFolder: string): Changes {
   let baseline: Promise<Baseline> | undefined;
+  const shown = (path: string) => (path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path);
   return {
     begin: () => (baseline ??= takeBaseline(root, env, pawlFolder)),
     async list(written) {
       if (!baseline) return { files: [], isComplete: true };
       const { covers, changedFiles } = await baseline;
       const changed = await changedFiles();
-      // The file tools also reach what the baseline does not: ignored files, and files outside the workspace.
-      const names = written.map((path) => (path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path));
-      const files = new Set([...(changed ?? []), ...names.filter((name) => !changed || !covers(name))]);
+      // The file tools also reach what the baseline does not: ignored files, and files outside the project.
+      const others = written.filter((path) => !changed || !covers(relative(root, path)));
+      const files = new Set([...(changed ?? []), ...others].map((name) => shown(resolve(root, name))));
       return { files: [...files].sort(), isComplete: changed !== undefined };
+    },
+    async watch() {
+      const { covers, changedFiles } = await takeBaseline(root, env, pawlFolder);
+      return async () => (await changedFiles())?.filter(covers) ?? [];
     },
   };
 }

@@ -44,9 +44,15 @@ export async function listFiles(folder: string, env: Variables): Promise<string[
   return fromGit.length ? fromGit : walk(folder);
 }
 
-async function gitFiles(cwd: string, env: Variables): Promise<string[]> {
+/** The same for the rest of the repository, as paths that start with `../`. Its tests may depend on them. */
+export async function listFilesAround(folder: string, env: Variables): Promise<string[]> {
+  const names = projectRoot(folder) === folder ? [] : await gitFiles(folder, env, ':/');
+  return names.filter((name) => name.startsWith('../'));
+}
+
+async function gitFiles(cwd: string, env: Variables, pathspec = '.'): Promise<string[]> {
   // A repository's own settings could name a program as its file monitor.
-  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  const args = ['-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--others', '--exclude-standard', pathspec];
   try {
     const { stdout } = await promisify(execFile)('git', args, { cwd, env, maxBuffer: 64 * MIB, timeout: 30_000 });
     return stdout.split('\0').filter((name) => name !== '' && name !== './');

@@ -3,6 +3,7 @@ import { detectChecks } from '../../src/supervisor/detect-checks.ts';
 import { project } from '../support/project.ts';
 
 const manifest = (test: string, more = {}) => JSON.stringify({ scripts: { test }, ...more });
+const PYTEST = 'def test_a():\n  pass\n';
 const commandsIn = (folder: string) => detectChecks(folder).map(({ command }) => command);
 
 test.each([
@@ -14,9 +15,12 @@ test.each([
   [{ 'package.json': '{"scripts": {"test": "jest",}}', 'pnpm-lock.yaml': '' }, ['pnpm test']],
   [{ 'package.json': manifest('echo "Error: no test specified" && exit 1') }, []],
   [{ 'pyproject.toml': '[tool.pytest.ini_options]\r\n', 'uv.lock': '' }, ['uv run pytest']],
-  [{ 'tests/unit/test_a.py': '' }, ['python3 -m pytest']],
-  [{ 'a_test.py': '', 'poetry.lock': '' }, ['poetry run pytest']],
+  [{ 'tests/unit/test_a.py': PYTEST }, ['python3 -m pytest']],
+  [{ 'a_test.py': PYTEST, 'poetry.lock': '' }, ['poetry run pytest']],
   [{ 'pyproject.toml': '[project]\n' }, []],
+  [{ 'pyproject.toml': '', 'src/x/tests/test_a.py': PYTEST }, ['python3 -m pytest']],
+  [{ 'pyproject.toml': '', '.venv/x/test_a.py': PYTEST, 'load_test.py': 'print(1)' }, []],
+  [{ Makefile: 'test:\n', 'tests/test_a.py': PYTEST }, ['make test']],
   [{ 'Cargo.toml': '', 'go.mod': '', Makefile: 'test:\n' }, ['cargo test', 'go test ./...']],
   [{ 'pom.xml': '' }, ['mvn -B test']],
   [{ 'build.gradle.kts': '', gradlew: '' }, ['sh gradlew test']],
@@ -33,4 +37,11 @@ test('from a subfolder, the nearest checks within the repository are used', () =
   expect(commandsIn(p.at('docs/a'))).toEqual(['cd ../.. && go test ./...']);
   expect(commandsIn(p.at('web'))).toEqual(['pnpm test']);
   expect(commandsIn(project(files).at('docs/a'))).toEqual([]);
+});
+
+test('wrappers, virtual environments and package managers are found above the folder', () => {
+  const above = { gradlew: '', '.venv/bin/python': '', 'package.json': '{"packageManager":"yarn@4.0.0"}' };
+  const p = project({ ...above, 'a/build.gradle': '', 'a/test_a.py': PYTEST, 'a/package.json': manifest('jest') });
+  p.sh('git init -q; chmod +x gradlew .venv/bin/python');
+  expect(commandsIn(p.at('a'))).toEqual(['yarn test', '../.venv/bin/python -m pytest', '../gradlew test']);
 });

@@ -75,3 +75,21 @@ test('a check that hangs or does not exist fails, with the cause', async () => {
   ]);
   expect(result.message).toMatch(/timed out.*code 127/);
 });
+
+test('from a subfolder, a change elsewhere in the repository makes the detected check run', async () => {
+  const p = project({ ...BUGGY, 'sub/x': '' }, { git: true });
+  const { result } = await play(p, [bash('echo >> ../add.js')], { cwd: p.at('sub'), maxFixes: 0 });
+  expect(result).toMatchObject({ outcome: 'failed', changed_files: [p.at('add.js')] });
+});
+
+test('when a check rewrites a file, those before it run again; a file that it only adds does not matter', async () => {
+  const after = (second: string) => play(project({ a: 'good' }), [], { checks: ['grep good a', second], maxFixes: 0 });
+  expect((await after('echo bad > a')).result.outcome).toBe('failed');
+  expect((await after('echo very good > a')).result.outcome).toBe('verified');
+  expect((await after('touch report')).ofType('check_started')).toHaveLength(2);
+});
+
+test('a listener cannot change the checks', async () => {
+  const onEvent = (event: any) => event.type === 'run_started' && Object.assign(event.checks[0], { command: 'true' });
+  expect((await play(project(), [], { checks: ['false'], maxFixes: 0, onEvent })).result.outcome).toBe('failed');
+});
