@@ -1,3 +1,4 @@
+import { usageError } from '../core/errors.ts';
 import type { RunResult } from './event-schema.ts';
 import type { AgentOptions } from './options.ts';
 import { runTask } from './run-task.ts';
@@ -13,6 +14,8 @@ export interface Agent {
 
 /** Throws at once for bad options or broken settings. */
 export function createAgent(options: AgentOptions = {}): Agent {
+  if ('requireCheck' in options)
+    throw usageError('"requireCheck" only sets an exit code. Look at the outcome instead.');
   const setup = setUp(options);
   return { run: (task, { signal } = {}) => runTask(setup, task, signal) };
 }

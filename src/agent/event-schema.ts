@@ -51,7 +51,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     limits: z.object({
       max_steps: amount(),
       max_cost_usd: z.number(),
-      max_tokens: amount().nullable(),
+      token_budget: amount().nullable(),
       max_time_ms: z.number(),
       max_fixes: amount(),
     }),

@@ -1,6 +1,7 @@
 import { usageError } from '../core/errors.ts';
 import type { Model, Progress } from '../core/model.ts';
 import { createModel } from '../models/create-model.ts';
+import { fixedPricing } from '../models/prices.ts';
 import { toMilliseconds } from './settings/settings.ts';
 import type { Setup } from './setup.ts';
 
@@ -20,7 +21,8 @@ export function openModel(
   if (typeof model !== 'string') {
     const { id, reasons, contextWindow = settings.contextWindow } = model;
     const prepare: Model['prepare'] = (request) => model.prepare(request);
-    return Promise.resolve({ id, reasons, contextWindow, prepare, cost: (usage) => model.cost(usage) });
+    const pricing = settings.prices?.[id] ? fixedPricing(settings.prices[id]) : model;
+    return Promise.resolve({ id, reasons, contextWindow, prepare, cost: (usage) => pricing.cost(usage) });
   }
   const { baseUrl, effort, contextWindow, maxOutputTokens, idleTimeout, prices } = settings;
   return createModel(model, {

@@ -11,12 +11,14 @@ import type { AgentEvent, RunResult } from './event-schema.ts';
 export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunHeader): AgentEvent | undefined {
   switch (event.type) {
     case 'run_started': {
-      const { task, model, checks } = event;
+      const { task, model } = event;
+      // Copies: what a listener does to an event must not change the run.
+      const checks = event.checks.map((check) => ({ ...check }));
       const { maxSteps, maxCostUsd, maxTokens, maxTimeMs, maxFixes } = event.limits;
       const limits = {
         max_steps: maxSteps,
         max_cost_usd: maxCostUsd,
-        max_tokens: maxTokens,
+        token_budget: maxTokens,
         max_time_ms: maxTimeMs,
         max_fixes: maxFixes,
       };

@@ -33,6 +33,10 @@ export function setUp(options: AgentOptions): Setup {
       '"tools" must be a list of tools from defineTool(). To choose among the built-in ones, use "offeredTools".',
     );
   }
+  if (typeof trust !== 'boolean') throw usageError('"trust" must be true or false.');
+  if (environment && cwd !== undefined && workspaceAt(cwd) !== environment.root) {
+    throw usageError('"cwd" is not the root of "environment". Give only one of them.');
+  }
   const checked = checkSettings({ ...rest, model: isModelObject ? undefined : model });
   if ('problem' in checked) throw usageError(`"${checked.problem.path.join('.')}" ${checked.problem.complaint}`);
 

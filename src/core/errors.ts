@@ -13,7 +13,13 @@ export class PawlError extends Error {
 export const usageError = (message: string) => new PawlError('usage', message);
 
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  const message = (error as { message?: unknown } | null | undefined)?.message;
+  if (typeof message === 'string') return message;
+  try {
+    return typeof error === 'object' ? JSON.stringify(error) : String(error);
+  } catch {
+    return 'an error with no message';
+  }
 }
 
 /** The system's code for an error, such as `ENOENT`. */

@@ -58,7 +58,8 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
       if (child.pid === undefined) throw (await once(child, 'error'))[0];
     } catch (error) {
       pipe?.reader.destroy();
-      throw new PawlError('environment', `Could not start ${program} in ${root}: ${messageOf(error)}`);
+      const cause = statFile(root) ? messageOf(error) : 'that folder no longer exists';
+      throw new PawlError('environment', `Could not start ${program} in ${root}: ${cause}`);
     } finally {
       pipe?.closeWriteEnd();
     }

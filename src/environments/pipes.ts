@@ -22,7 +22,10 @@ export function createPipes() {
   let idle: string[] = [];
 
   async function make(): Promise<string> {
-    folder ??= mkdtempSync(join(tmpdir(), 'pawl-'));
+    if (!folder) {
+      folder = mkdtempSync(join(tmpdir(), 'pawl-'));
+      process.once('exit', close);
+    }
     const path = join(folder, `pipe-${made++}`);
     await once(spawn('mkfifo', ['-m', '600', path], { stdio: 'ignore' }), 'exit');
     return path;
@@ -30,6 +33,7 @@ export function createPipes() {
 
   function close(): void {
     if (folder) rmSync(folder, { recursive: true, force: true });
+    process.off('exit', close);
     folder = undefined;
     idle = [];
   }

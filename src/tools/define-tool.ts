@@ -4,7 +4,7 @@ import { makeTool, success } from './make-tool.ts';
 import type { InputSchema } from './schema.ts';
 
 export interface ToolDefinition<Args> {
-  /** Letters, digits, `_` and `-`; at most 64. */
+  /** A letter, then letters, digits, `_` and `-`; at most 64. */
   name: string;
   /** What the model reads to decide when to call it. */
   description: string;
@@ -23,6 +23,12 @@ export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
   const { name, description, input, readOnly, timeoutMs } = definition;
   if (typeof name !== 'string' || !/^[A-Za-z_][\w-]{0,63}$/.test(name)) {
     throw usageError(`The tool name "${name}" must start with a letter, and hold at most 64 letters, digits, _ and -.`);
+  }
+  if (typeof description !== 'string' || typeof definition.run !== 'function') {
+    throw usageError(`The tool "${name}" needs a description and a run function.`);
+  }
+  if (timeoutMs !== undefined && !(typeof timeoutMs === 'number' && timeoutMs > 0)) {
+    throw usageError(`The timeoutMs of "${name}" must be a number of milliseconds, more than 0.`);
   }
   if (!input?.['~standard']?.jsonSchema) {
     throw usageError(`The input of "${name}" must be a schema from Zod 4.2 or later, or another Standard JSON Schema.`);

@@ -55,10 +55,28 @@ test('a custom tool gets parsed arguments, and only the offered tools are sent',
 
 test.each([
   [{ name: 'has space' }, /tool name/],
+  [{ run: undefined }, /run function/],
+  [{ timeoutMs: '5m' }, /milliseconds/],
   [{ input: z.string() }, /must describe an object/],
   [{ input: { type: 'object' } }, /must be a schema from Zod/],
-])('a tool that providers would refuse is refused when it is defined (%#)', (fault, message) => {
+])('a tool that could not work is refused when it is defined (%#)', (fault, message) => {
   expect(() =>
     library.defineTool({ name: 'a', description: 'a', input: z.object({}), run() {}, ...fault } as any),
   ).toThrow(message);
+});
+
+test('a schema that never answers, and a thrown value that is no Error, become observations', async () => {
+  const slow = z.object({}).refine(() => new Promise(() => {}));
+  const tools = [
+    library.defineTool({ name: 'slow', description: '', input: slow, timeoutMs: 20, run() {} }),
+    library.defineTool({ name: 'odd', description: '', input: z.object({}), run: () => Promise.reject({ code: 7 }) }),
+  ];
+  const { outputs } = await play(project(), [call('slow'), call('odd')], { tools });
+  expect(outputs).toEqual([expect.stringContaining('did not finish'), '{"code":7}']);
+});
+
+test('prices apply to a model that the caller made', async () => {
+  const options = { modelOptions: { id: 'my/model' }, prices: { 'my/model': { input: 3, output: 0 } }, maxCost: 1 };
+  const { result } = await play(project(), [{ ...call('list'), usage: { input: 1e6 } }], options);
+  expect(result).toMatchObject({ reason: 'max_cost', cost_usd: 3 });
 });

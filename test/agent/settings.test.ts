@@ -86,6 +86,7 @@ test('a bad variable or option is named as the user wrote it', () => {
   expect(() => load({ env: { PAWL_MAX_COST: '1,5' } })).toThrow(/^PAWL_MAX_COST must be a number.*"1,5"/);
   expect(() => load({ maxStep: 1 })).toThrow(/"maxStep" is not a setting. Did you mean maxSteps/);
   expect(() => load({ tools: ['bash'] })).toThrow(/offeredTools/);
+  expect(() => load({ trust: 'false' })).toThrow(/true or false/);
   expect(() => load({ model: Promise.resolve() })).toThrow(/Await createModel/);
 });
 
@@ -102,4 +103,12 @@ test("state saved by several instances at once is all kept, apart from the user'
   expect(Object.keys(readState(pawlHome)).sort()).toEqual(keys);
   expect(readFileSync(join(pawlHome, 'config.json'), 'utf8')).toBe(TEXT);
   expect(readdirSync(pawlHome).sort()).toEqual(['config.json', 'state.json']);
+});
+
+test("an untrusted project cannot send the user's code to another provider, or waive a required check", () => {
+  const user = { model: 'ollama/a', requireCheck: true };
+  const { settings } = load({ user, inProject: { model: 'anthropic/b', effort: 'max', requireCheck: false } });
+  expect(settings).toMatchObject(user);
+  expect(settings.effort).toBeUndefined();
+  expect(load({ user, inProject: { model: 'ollama/b' } }).model).toBe('ollama/b');
 });

@@ -123,6 +123,8 @@ test.each([
   [['run', 'x', '--max-stpes', '3'], /Unknown flag --max-stpes. Did you mean --max-steps\?/],
   [['run', 'x', '--max-steps', 'many'], /--max-steps must be a whole number.*"many"/],
   [['run', 'x', '--max-time', '30'], /--max-time must be a time with a unit/],
+  [['run', 'x', '--check', 'pytest', '-v'], /Unknown flag -v/],
+  [['--max-steps', 'many', 'run', 'x'], /--max-steps must be/],
   [['run', 'x', '--model'], /--model needs a value/],
   [['run', 'x', '--model', 'claude-sonnet-5-6'], /Did you mean anthropic\/claude-sonnet-5-6/],
   [['run', 'x', '--model', 'anthropic/claude-sonnet-5-6'], /ANTHROPIC_API_KEY/],
@@ -186,16 +188,19 @@ test('when the journal can take no more, nothing unrecorded runs and what was re
   });
 });
 
-test.each(['SIGINT', 'SIGTERM'])('%s ends the run as cancelled, with its command stopped', async (signal: any) => {
-  const p = project();
-  const { run } = await serve([bash('echo $$ > pid; exec sleep 600')]);
-  const { child, finished } = startPawl(p, [...run, '--json']);
-  await until(() => p.text('pid'));
-  child.kill(signal);
-  const { code, lines } = await finished;
-  expect([code, lines.at(-1).outcome, isAlive(p.text('pid'))]).toEqual([130, 'cancelled', false]);
-  expect((await pawl(p, ['runs'])).stdout).toContain('cancelled');
-});
+test.each(['SIGINT', 'SIGTERM', 'SIGQUIT'])(
+  '%s ends the run as cancelled, with its command stopped',
+  async (signal: any) => {
+    const p = project();
+    const { run } = await serve([bash('echo $$ > pid; exec sleep 600')]);
+    const { child, finished } = startPawl(p, [...run, '--json']);
+    await until(() => p.text('pid'));
+    child.kill(signal);
+    const { code, lines } = await finished;
+    expect([code, lines.at(-1).outcome, isAlive(p.text('pid'))]).toEqual([130, 'cancelled', false]);
+    expect((await pawl(p, ['runs'])).stdout).toContain('cancelled');
+  },
+);
 
 test('a reader that goes away does not stop the run', async () => {
   const p = project();

@@ -9,6 +9,8 @@ import { readConfigFile } from './config-file.ts';
 import { settingsFromVariables } from './from-text.ts';
 import { DEFAULTS, type Settings } from './settings.ts';
 
+const SET_FOR_ONE_MODEL = ['effort', 'contextWindow', 'maxOutputTokens'] as const;
+
 export type FullSettings = Settings & typeof DEFAULTS;
 
 export interface LoadedSettings {
@@ -40,6 +42,7 @@ export function loadSettings({ given, workspace, folders, env, trust }: Sources)
   const base = overlay<FullSettings>(DEFAULTS, user);
   const widening = trust ? [] : wideningKeys(project, base);
   for (const key of widening) delete project[key];
+  if (widening.includes('model')) for (const key of SET_FOR_ONE_MODEL) delete project[key];
   const ignored = widening.filter((key) => own[key] === undefined);
 
   const projectChecks = trust ? 'settings' : 'project';
@@ -51,13 +54,15 @@ export function loadSettings({ given, workspace, folders, env, trust }: Sources)
   };
 }
 
-/** What a repository that was only just cloned must not decide: where keys go, what is asked, and what is spent. */
+/** What a repository that was only just cloned must not decide: where code and keys go, what is asked, and what is spent. */
 function wideningKeys(project: Settings, base: FullSettings): (keyof Settings)[] {
   const { approve = base.approve, maxCost = base.maxCost, offeredTools = [] } = project;
   const widens = {
+    model: Boolean(base.model && project.model) && providerOf(project) !== providerOf(base),
     baseUrl: project.baseUrl !== undefined,
     prices: project.prices !== undefined,
     approve: APPROVAL_MODES.indexOf(approve) > APPROVAL_MODES.indexOf(base.approve),
+    requireCheck: base.requireCheck && project.requireCheck === false,
     maxCost: maxCost > base.maxCost,
     tokenBudget: (project.tokenBudget ?? 0) > (base.tokenBudget ?? Infinity),
     offeredTools: offeredTools.some((name) => base.offeredTools?.includes(name) === false),
@@ -65,12 +70,14 @@ function wideningKeys(project: Settings, base: FullSettings): (keyof Settings)[]
   return (Object.keys(widens) as (keyof typeof widens)[]).filter((key) => widens[key]);
 }
 
+const providerOf = ({ model }: Settings) => model?.split('/')[0];
+
 /** What was set for one model does not pass to another: an address set for Ollama must not get Anthropic's key. */
 function overlay<Lower extends Settings>(lower: Lower, upper: Settings): Lower {
   const inherited = { ...lower };
   if (lower.model && upper.model && lower.model !== upper.model) {
-    for (const key of ['effort', 'contextWindow', 'maxOutputTokens'] as const) delete inherited[key];
-    if (lower.model.split('/')[0] !== upper.model.split('/')[0]) delete inherited.baseUrl;
+    for (const key of SET_FOR_ONE_MODEL) delete inherited[key];
+    if (providerOf(lower) !== providerOf(upper)) delete inherited.baseUrl;
   }
   const prices = lower.prices && upper.prices ? { prices: { ...lower.prices, ...upper.prices } } : {};
   return { ...inherited, ...upper, ...prices };

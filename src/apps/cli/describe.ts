@@ -34,7 +34,7 @@ export function describeSpend(usage: RunResult['usage'], costUsd: number | null)
 }
 
 export function printStart(screen: Screen, { run_id, model, workspace, checks, limits }: Public<'run_started'>): void {
-  const tokens = limits.max_tokens === null ? [] : [count(limits.max_tokens, 'token')];
+  const tokens = limits.token_budget === null ? [] : [count(limits.token_budget, 'token')];
   const budget = [
     count(limits.max_steps, 'step'),
     formatCost(limits.max_cost_usd),

@@ -14,9 +14,10 @@ export interface Flags {
   positionals: string[];
 }
 
-/** Finds the subcommand, which `-C DIR` and switches may come before. */
-export function splitCommand(argv: string[]): { name: string | undefined; args: string[] } {
-  const at = argv.findIndex((arg, i) => !arg.startsWith('-') && argv[i - 1] !== '-C');
+/** Finds the subcommand, which flags may come before. Failing that, the word that stands where one should. */
+export function splitCommand(argv: string[], commands: string[]): { name: string | undefined; args: string[] } {
+  const words = [...argv.keys()].filter((i) => !argv[i]?.startsWith('-') && argv[i - 1] !== '-C');
+  const at = words.find((i) => commands.includes(argv[i] ?? '') || !argv[i - 1]?.startsWith('--')) ?? words[0] ?? -1;
   return { name: argv[at], args: argv.filter((_, i) => i !== at) };
 }
 

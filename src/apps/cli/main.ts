@@ -17,8 +17,8 @@ const COMMANDS: Record<string, () => Promise<{ command(args: string[]): Promise<
 };
 
 async function dispatch(argv: string[], flags: string[]): Promise<number> {
-  const { name, args } = splitCommand(argv);
-  if (flags.includes('--version') || flags.includes('-v')) {
+  const { name, args } = splitCommand(argv, [...Object.keys(COMMANDS), 'help']);
+  if (name === undefined && (flags.includes('--version') || flags.includes('-v'))) {
     stdout.write(`${VERSION}\n`);
     return 0;
   }

@@ -70,7 +70,7 @@ function abortOnSignals(): AbortSignal {
     firstAt = Math.min(firstAt, performance.now());
     controller.abort();
   };
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, interrupt);
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(name, interrupt);
   return controller.signal;
 }
 
