@@ -12,7 +12,8 @@ export async function runCheck(run: Run, parts: LoopParts, check: Check, timeout
   const startedAt = performance.now();
   const { environment, maxChars } = parts;
   // Test runners that would otherwise go into watch mode run once when CI is set.
-  const script = `export CI="\${CI:-1}"; ${check.command}`;
+  // The trap keeps bash there to report the ending: Node takes death by a signal that it cannot name for success.
+  const script = `export CI="\${CI:-1}"; trap : EXIT; ${check.command}`;
   const shell = await startShell(script, { environment, maxChars, files: run.journal.files, onOutput() {} });
   const waited = await waitFor(shell.exited, timeoutMs, run.signal);
   await shell.stop();

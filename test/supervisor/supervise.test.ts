@@ -93,3 +93,8 @@ test('a listener cannot change the checks', async () => {
   const onEvent = (event: any) => event.type === 'run_started' && Object.assign(event.checks[0], { command: 'true' });
   expect((await play(project(), [], { checks: ['false'], maxFixes: 0, onEvent })).result.outcome).toBe('failed');
 });
+
+test.runIf(process.platform === 'linux')('a check that dies of a real-time signal has failed', async () => {
+  const { result } = await play(project(), [], { checks: ["sh -c 'kill -35 $$'"], maxFixes: 0 });
+  expect(result).toMatchObject({ outcome: 'failed', checks: [{ exit_code: 163 }] });
+});

@@ -131,6 +131,7 @@ test.each([
     'const total = cost * n;',
     /nearest text is:\n2\tconst total = price/,
   ],
+  ['a miss in a huge file', '0,0\n'.repeat(200_000), '0,1', /too long.*Use search/],
   ['a miss in whitespace', '\tfoo(a); // why\n', '    foo(a);', /"\\tfoo\(a\); \/\/ why"\nbut old_text has " {4}foo/],
 ])('%s is refused, with what the model needs to try again', (_, text, oldText, problem) => {
   expect(applyEdit(text, oldText, 'new')).toEqual({ problem: expect.stringMatching(problem) });

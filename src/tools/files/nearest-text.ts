@@ -3,9 +3,12 @@ import { fold, type Line } from './lines.ts';
 
 const MAX_SHOWN_LINES = 30;
 const MAX_COMPARED_CHARS = 300;
+/** Comparing more would hold up the run for seconds, deaf to Ctrl+C. */
+const MAX_COMPARED_LINES = 100_000;
 
 /** Shows the stretch of the file most like the text that was not found, and where the two first differ. */
 export function describeNearest(lines: readonly Line[], wanted: string): string | undefined {
+  if (lines.length > MAX_COMPARED_LINES) return 'The file is too long to look for the nearest text. Use search.';
   const wantedLines = wanted
     .replace(/^\n+|\n+$/g, '')
     .split('\n')
