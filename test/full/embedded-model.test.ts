@@ -309,7 +309,7 @@ describe('first use', () => {
     const model = await openLocalModel(smallModel(), { dataDir, contextWindow: 512, maxOutputTokens: 8, onProgress });
     expect((await replyTo(model, request([user('Say hello.')], []))).usage.output).toBeGreaterThan(0);
     await model.close?.();
-    expect(said[0]).toMatch(/Installing the runtime.*MB/);
+    expect(said[0]).toMatch(/Installing the runtime.*MiB/);
     expect(readdirSync(join(runtimeFolder(dataDir), 'node_modules/@node-llama-cpp')).join()).not.toContain('cuda');
     expect((await describeEmbedded(dataDir)).runtimeInstalled).toBe(true);
   });
