@@ -1,4 +1,4 @@
-import { asBuffer } from '../core/encoding.ts';
+import { asBuffer, fromUtf8 } from '../core/encoding.ts';
 import { plainText } from './plain-text.ts';
 
 export interface NumberedLine {
@@ -28,7 +28,7 @@ export function createErrorScanner() {
   let unfinished = '';
 
   function consider(number: number, bytes: string): void {
-    const text = plainText(Buffer.from(bytes, 'latin1').toString('utf8')).trimEnd();
+    const text = plainText(fromUtf8(bytes)).trimEnd();
     if (PASSING.test(text)) return;
     const shape = text.replace(/\d+/g, '0');
     const times = (alike.get(shape) ?? 0) + 1;

@@ -80,7 +80,8 @@ function decodeDoubtful(bytes: Buffer): Omit<TextFile, 'bom'> {
   return { encoding: text.isWellFormed() ? 'utf-8' : 'mixed', text };
 }
 
-const fromUtf8 = (latin1: string) => Buffer.from(latin1, 'latin1').toString('utf8');
+/** Decodes UTF-8 whose bytes are held as a Latin-1 string. */
+export const fromUtf8 = (latin1: string) => Buffer.from(latin1, 'latin1').toString('utf8');
 
 function hasMostlyStrays(latin1: string): boolean {
   let [characters, strays] = [0, 0];
@@ -99,10 +100,10 @@ export function findUnencodable(text: string, old: TextFile): string | undefined
     if (!WINDOWS_HIGH.includes(character)) return character;
   }
   const high = (of: string) => of.replace(/[\t-~]+/g, '');
+  const [before, after] = [high(old.text), high(text)];
   const inWords = old.text.match(/[^\t-~]{3,}/g)?.join('') ?? '';
   // Western text has accents here and there. Whole words of them are Cyrillic, Greek or Asian, read wrongly.
-  if (inWords.length * 2 <= high(old.text).length) return undefined;
-  const [before, after] = [high(old.text), high(text)];
+  if (inWords.length * 2 <= before.length) return undefined;
   return [...new Set(after)].find((character) => after.split(character).length > before.split(character).length);
 }
 

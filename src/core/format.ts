@@ -22,3 +22,9 @@ export function formatCost(usd: number | null): string {
 
 /** At most `max` characters and an ellipsis. */
 export const clip = (text: string, max: number) => (text.length > max ? `${text.slice(0, max).toWellFormed()}…` : text);
+
+/** Relative inside the workspace, absolute outside it. */
+export function shortPath(path: string, root: string): string {
+  if (path === root) return '.';
+  return path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path;
+}

@@ -25,3 +25,13 @@ export function waitFor<T>(work: Promise<T>, ms: number, signal?: AbortSignal): 
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   await waitFor(new Promise(() => {}), ms, signal);
 }
+
+/** Rejects with the signal's reason as soon as it is aborted. The work itself goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener('abort', abort);
+    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+  });
+}

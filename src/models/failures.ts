@@ -1,5 +1,6 @@
 // Sorts a server's complaint by what can be done about it. Status codes alone mislead: spent quota is a 429 like any
 // rate limit, Gemini's bad key is a 400, and llama-server answers 500 to requests that can never work.
+import { clip } from '../core/format.ts';
 import { type Json, type JsonObject, parseJson } from '../core/json.ts';
 import type { Failure, FailureKind } from '../core/model.ts';
 import { objectIn, objectsIn, stringIn } from './fields.ts';
@@ -48,7 +49,7 @@ export function quote(words: string, { secrets }: Source): string {
     .replace(LOOKS_LIKE_A_KEY, '[key]')
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .trim();
-  return line.length > MAX_QUOTE ? `${line.slice(0, MAX_QUOTE).toWellFormed()}…` : line;
+  return clip(line, MAX_QUOTE);
 }
 
 export function classify({ status: httpStatus, headers = {}, body }: Complaint, source: Source): Failure {

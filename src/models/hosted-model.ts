@@ -3,7 +3,7 @@ import type { Variables } from '../core/folders.ts';
 import { parseJson } from '../core/json.ts';
 import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
 import type { Prices } from '../core/usage.ts';
-import { concessionFor } from './concessions.ts';
+import { type Concession, concessionFor } from './concessions.ts';
 import { conclude, type Exchange } from './draft.ts';
 import { classify, failure, quote, type Source } from './failures.ts';
 import { wellFormedJson } from './fields.ts';
@@ -64,9 +64,9 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     return draft.usage ? { ...fault, usage: draft.usage } : fault;
   }
 
-  let concessions = target.concessions ?? [];
+  let concessions: readonly Concession[] = [];
 
-  function concede(result: Reply | Failure, made: typeof concessions): Reply | Failure {
+  function concede(result: Reply | Failure, made: readonly Concession[]): Reply | Failure {
     const needed = result.type === 'failure' && concessionFor(result, provider.protocol, made);
     if (!needed) return result;
     concessions = [...concessions, needed.concession];

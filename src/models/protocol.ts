@@ -37,3 +37,9 @@ export function schemaOf({ parameters: { $schema: _dialect, ...schema } }: ToolS
 
 /** Several APIs refuse an empty list where they accept none. */
 export const unlessEmpty = <T>(list: T[]): T[] | undefined => (list.length > 0 ? list : undefined);
+
+/** A tool as Chat Completions describes it, and Ollama after it. */
+export const functionTool = (tool: ToolSpec) => ({
+  type: 'function' as const,
+  function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
+});

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Failure, Model, ModelRequest, Reply, SendOptions } from '../core/model.ts';
+import { unlessAborted } from '../core/timing.ts';
 import { NO_USAGE, type Prices } from '../core/usage.ts';
 import { withUniqueIds } from '../models/call-ids.ts';
 import { fixedPricing } from '../models/prices.ts';
@@ -37,6 +38,7 @@ export function scriptedModel(
   async function send(request: ModelRequest, body: string, { signal, onDelta }: SendOptions): Promise<Reply | Failure> {
     signal.throwIfAborted();
     requests.push(request);
+    // A script may wait for ever, to stand for a model that hangs.
     const reply = await unlessAborted(next(request), signal);
     if (reply.delayMs) await unlessAborted(sleep(reply.delayMs, undefined, { signal }), signal);
 
@@ -63,14 +65,4 @@ export function scriptedModel(
     },
     cost: fixedPricing(options.prices).cost,
   };
-}
-
-/** A script may wait for ever, to stand for a model that hangs. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
 }

@@ -1,5 +1,6 @@
 import { relative, resolve } from 'node:path';
 import type { Variables } from '../core/folders.ts';
+import { shortPath } from '../core/format.ts';
 import { type Baseline, takeBaseline } from './baseline.ts';
 
 export interface Changes {
@@ -13,7 +14,6 @@ export interface Changes {
 
 export function followChanges(root: string, env: Variables, pawlFolder: string): Changes {
   let baseline: Promise<Baseline> | undefined;
-  const shown = (path: string) => (path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path);
   return {
     begin: () => (baseline ??= takeBaseline(root, env, pawlFolder)),
     async list(written) {
@@ -22,7 +22,7 @@ export function followChanges(root: string, env: Variables, pawlFolder: string):
       const changed = await changedFiles();
       // The file tools also reach what the baseline does not: ignored files, and files outside the project.
       const others = written.filter((path) => !changed || !covers(relative(root, path)));
-      const files = new Set([...(changed ?? []), ...others].map((name) => shown(resolve(root, name))));
+      const files = new Set([...(changed ?? []), ...others].map((name) => shortPath(resolve(root, name), root)));
       return { files: [...files].sort(), isComplete: changed !== undefined };
     },
     async watch() {

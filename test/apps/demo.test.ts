@@ -1,7 +1,7 @@
 import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { listen } from '../models/support.ts';
 import { serve, start } from '../support/command.ts';
 import { edit } from '../support/play.ts';
 import { project, REPOSITORY } from '../support/project.ts';
@@ -16,10 +16,8 @@ function demo(env: object) {
 }
 
 test('with no model to be had, the demo says why and plays scripted replies through the real check', async () => {
-  const hub = createServer((_, response) => response.writeHead(403).end());
-  await new Promise<void>((listening) => hub.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => void hub.close());
-  const { code, stderr } = await demo({ HF_ENDPOINT: `http://127.0.0.1:${(hub.address() as any).port}` });
+  const hub = await listen((_, response) => response.writeHead(403).end());
+  const { code, stderr } = await demo({ HF_ENDPOINT: hub.url });
   expect(stderr).toMatch(/403.*No model could be had.*SCRIPTED.*Exit code 1.*verified: `npm test` passed/s);
   expect(code).toBe(0);
 });

@@ -1,8 +1,8 @@
 // The command in a real terminal.
 import { execFileSync } from 'node:child_process';
-import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { listen } from '../models/support.ts';
 import { PAWL, serve } from '../support/command.ts';
 import { bash } from '../support/play.ts';
 import { project } from '../support/project.ts';
@@ -48,10 +48,8 @@ test('Ctrl+C at a question cancels the run, even when the task came from a pipe;
 
 test('with no model, the embedded one is offered with its size, and a yes is remembered', async () => {
   let asked = 0;
-  const hub = createServer((_, response) => void (++asked && response.writeHead(403).end()));
-  await new Promise<void>((listening) => hub.listen(0, '127.0.0.1', listening));
-  onTestFinished(() => void hub.close());
-  const prefix = `HF_ENDPOINT=http://127.0.0.1:${(hub.address() as any).port}`;
+  const hub = await listen((_, response) => void (++asked && response.writeHead(403).end()));
+  const prefix = `HF_ENDPOINT=${hub.url}`;
   const { env } = project();
   const launch = () => terminal({ ...project(), env }, ['run', 'Go.'], prefix);
 

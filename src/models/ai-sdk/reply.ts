@@ -94,7 +94,7 @@ function toEnding({ finishReason }: JsonObject): Ending {
 }
 
 /** v2 has flat counts; later versions group them. */
-function toUsage(counts: JsonObject): Usage | undefined {
+function toUsage(counts: JsonObject): Usage {
   const input = objectIn(counts.inputTokens);
   const output = objectIn(counts.outputTokens);
   const usage = {
@@ -106,5 +106,5 @@ function toUsage(counts: JsonObject): Usage | undefined {
   };
   // Some v2 providers leave the cached tokens out of the input.
   if (usage.cacheRead > usage.input) usage.input += usage.cacheRead;
-  return usage.input + usage.output > 0 ? usage : undefined;
+  return usage;
 }

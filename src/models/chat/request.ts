@@ -12,7 +12,7 @@ import { toBoundTurns } from '../binding.ts';
 import { isBlank, objectsIn } from '../fields.ts';
 import { type AssistantTurn, type Call, dataUrl, imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
 import { from } from '../native.ts';
-import { bearer, type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
+import { bearer, functionTool, type Protocol, unlessEmpty } from '../protocol.ts';
 import type { Target } from '../target.ts';
 import { createReader } from './reply.ts';
 
@@ -43,12 +43,7 @@ function encode(request: ModelRequest, target: Target) {
     ...thinkingOptions(target),
     // At the top level the breakpoint follows the last message, with no mark to move from one request to the next.
     cache_control: isClaude(target) ? CACHE : undefined,
-    tools: unlessEmpty(
-      request.tools.map((tool) => ({
-        type: 'function' as const,
-        function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) },
-      })),
-    ),
+    tools: unlessEmpty(request.tools.map(functionTool)),
     messages: [
       ...systemMessages(request.system, target),
       ...(target.concessions?.includes('alternating_roles') ? alternating(messages, target) : messages),

@@ -1,3 +1,4 @@
+import type { Agent, AgentOptions } from 'node:http';
 import { usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 
@@ -23,4 +24,15 @@ function exempts(entry: string, url: URL): boolean {
   const [, host, port] = /^(?:\*?\.)?(.+?)(?::(\d+))?$/.exec(entry) ?? [];
   if (!host || (port && port !== (url.port || (url.protocol === 'https:' ? '443' : '80')))) return false;
   return url.hostname === host || url.hostname.endsWith(`.${host}`);
+}
+
+/** The signal reaches connections to the proxy that are not yet a tunnel, which `destroy` does not know of. */
+export async function proxyAgent(
+  proxy: URL,
+  url: URL,
+  options: AgentOptions & { signal: AbortSignal },
+): Promise<Agent> {
+  return url.protocol === 'https:'
+    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options)
+    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
 }

@@ -1,5 +1,6 @@
 import type { Agent, ClientRequest, IncomingHttpHeaders, IncomingMessage, RequestOptions } from 'node:http';
 import { codeOf } from '../../core/errors.ts';
+import { proxyAgent } from './proxy.ts';
 
 export interface Post {
   headers: Record<string, string>;
@@ -38,10 +39,11 @@ type Send = (url: URL, options: RequestOptions) => ClientRequest;
 
 /** Posts to one address, over connections that are kept for the next request. Idle ones do not hold the process. */
 export async function openTransport(url: URL, proxy: URL | undefined, deadlines: Deadlines): Promise<Transport> {
-  const isSecure = url.protocol === 'https:';
-  const http = isSecure ? await import('node:https') : await import('node:http');
+  const http = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
   const closing = new AbortController();
-  const agent = proxy ? await proxyAgent(proxy, isSecure, closing.signal) : new http.Agent(AGENT_OPTIONS);
+  const agent = proxy
+    ? await proxyAgent(proxy, url, { ...AGENT_OPTIONS, signal: closing.signal })
+    : new http.Agent(AGENT_OPTIONS);
 
   return {
     async post(post) {
@@ -60,14 +62,6 @@ export async function openTransport(url: URL, proxy: URL | undefined, deadlines:
 }
 
 const RESET: Outcome = { type: 'error', error: new Error('connection reset'), phase: 'sending' };
-
-/** The signal reaches connections to the proxy that are not yet a tunnel, which `destroy` does not know of. */
-async function proxyAgent(proxy: URL, isSecure: boolean, signal: AbortSignal): Promise<Agent> {
-  const options = { ...AGENT_OPTIONS, signal };
-  return isSecure
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, options)
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, options);
-}
 
 function attempt(send: Send, url: URL, agent: Agent, post: Post, deadlines: Deadlines): Promise<Outcome | 'stale'> {
   return new Promise((resolve, reject) => {

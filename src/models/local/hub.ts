@@ -1,8 +1,8 @@
-import http, { type Agent, type IncomingMessage } from 'node:http';
+import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
-import { proxyFor } from '../http/proxy.ts';
+import { proxyAgent, proxyFor } from '../http/proxy.ts';
 import type { ModelOptions } from '../options.ts';
 import type { CatalogueEntry } from './catalogue.ts';
 
@@ -83,7 +83,8 @@ function describesLinkedFile({ statusCode = 0, headers }: IncomingMessage): bool
 }
 
 async function send(url: URL, { method, headers, env, signal }: HubRequest, token?: string): Promise<IncomingMessage> {
-  const agent = await agentFor(url, env, signal);
+  const proxy = proxyFor(url, env);
+  const agent = proxy && (await proxyAgent(proxy, url, { signal }));
   const authorization = token?.trim() ? { authorization: `Bearer ${token.trim()}` } : {};
   return new Promise((resolve, reject) => {
     (url.protocol === 'https:' ? https : http)
@@ -99,12 +100,4 @@ async function send(url: URL, { method, headers, env, signal }: HubRequest, toke
       })
       .end();
   });
-}
-
-async function agentFor(url: URL, env: Variables, signal: AbortSignal): Promise<Agent | undefined> {
-  const proxy = proxyFor(url, env);
-  if (proxy === undefined) return undefined;
-  return url.protocol === 'https:'
-    ? new (await import('https-proxy-agent')).HttpsProxyAgent(proxy, { signal })
-    : new (await import('http-proxy-agent')).HttpProxyAgent(proxy, { signal });
 }

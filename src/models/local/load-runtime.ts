@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf, PawlError } from '../../core/errors.ts';
+import { waitFor } from '../../core/timing.ts';
 import type { JinjaModule, Llama, LlamaModule } from './llama-types.ts';
 
 export interface Runtime {
@@ -62,11 +63,7 @@ function lifetimeOf(llama: Llama): Pick<Runtime, 'keep' | 'close'> {
       return resource;
     },
     async close() {
-      let timer: NodeJS.Timeout | undefined;
-      const deadline = new Promise((resolve) => {
-        timer = setTimeout(resolve, CLOSE_TIMEOUT_MS);
-      });
-      await Promise.race([llama.dispose(), deadline]).finally(() => clearTimeout(timer));
+      await waitFor(llama.dispose(), CLOSE_TIMEOUT_MS);
       kept.clear();
     },
   };

@@ -1,3 +1,5 @@
+import { unlessAborted } from '../../core/timing.ts';
+
 export interface Turnstile {
   /**
    * Runs `work` once all earlier work has ended. On an abort it rejects at once, while the work, which is given a
@@ -19,12 +21,7 @@ export function createTurnstile(): Turnstile {
         return work(signal);
       });
       idle = result.catch(() => {});
-      return new Promise((resolve, reject) => {
-        const abort = () => reject(signal.reason);
-        if (signal.aborted) return abort();
-        signal.addEventListener('abort', abort, { once: true });
-        result.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-      });
+      return unlessAborted(result, signal);
     },
     async close() {
       closing.abort(new Error('it has been closed'));

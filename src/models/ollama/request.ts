@@ -1,11 +1,11 @@
 // Ollama's own API. Its Chat Completions endpoint cannot set the window, and drops what does not fit without a word.
-import type { ChatRequest, Message, Tool } from 'ollama';
+import type { ChatRequest, Message } from 'ollama';
 import { type Content, textOf } from '../../core/messages.ts';
-import type { Effort, ModelRequest, ToolSpec } from '../../core/model.ts';
+import type { Effort, ModelRequest } from '../../core/model.ts';
 import { isBlank, stringIn } from '../fields.ts';
 import { imagesAsContent, imagesIn, type Turn, toTurns } from '../history.ts';
 import { from } from '../native.ts';
-import { bearer, type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
+import { bearer, functionTool, type Protocol, unlessEmpty } from '../protocol.ts';
 import type { Target } from '../target.ts';
 import { createReader } from './reply.ts';
 
@@ -31,14 +31,10 @@ function encode(request: ModelRequest, target: Target) {
     truncate: false,
     shift: false,
     options: { num_ctx: target.contextWindow, num_predict: target.maxOutputTokens },
-    tools: unlessEmpty(request.tools.map(toTool)),
+    tools: unlessEmpty(request.tools.map(functionTool)),
     messages: [...system, ...toTurns(request, from('ollama', target.id)).flatMap(toMessages)],
   } satisfies Body;
   return { body };
-}
-
-function toTool(tool: ToolSpec): Tool {
-  return { type: 'function', function: { name: tool.name, description: tool.description, parameters: schemaOf(tool) } };
 }
 
 function toMessages(turn: Turn): OllamaMessage[] {

@@ -20,12 +20,6 @@ export function absolutePath(path: string, environment: Environment): string {
 
 export const locate = (path: string, environment: Environment) => environment.realPath(absolutePath(path, environment));
 
-/** Relative inside the workspace, absolute outside it. */
-export function shortPath(path: string, { root }: Environment): string {
-  if (path === root) return '.';
-  return path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path;
-}
-
 /** Undefined where the file does not exist. What is thrown here becomes the call's observation. */
 export async function loadFile(name: string, environment: Environment, maxBytes = MAX_READ_BYTES) {
   const path = await locate(name, environment);

@@ -20,17 +20,16 @@ export function rewriteLines(
   const actualTexts = actual.map(({ text }) => text);
   const isSameIndentation = typed.every((line, i) => !line.trim() || indentOf(line) === indentOf(actualTexts[i] ?? ''));
   const translate = isSameIndentation ? (indent: string) => indent : learnIndentation(typed, actualTexts, wanted);
-  const firstIndent = (indent: string) =>
-    indent === indentOf(typed[0] ?? '') ? indentOf(actualTexts[0] ?? '') : undefined;
+  const [firstTyped = ''] = typed;
+  // The new text starts where the old one did.
+  const translateFirst = (indent: string) =>
+    firstTyped.trim() && indent === indentOf(firstTyped) ? indentOf(actualTexts[0] ?? '') : translate(indent);
 
   const result: Line[] = [];
   for (const [to, from] of pairLines(typed, wanted).entries()) {
     const line = wanted[to] ?? '';
     const [onDisk, asTyped] = from === undefined ? [] : [actual[from], typed[from]];
-    // The new text starts where the old one did.
-    const place =
-      to === 0 && typed[0]?.trim() ? (indent: string) => firstIndent(indent) ?? translate(indent) : translate;
-    const text = rewriteLine(onDisk?.text ?? '', asTyped ?? '', line, place);
+    const text = rewriteLine(onDisk?.text ?? '', asTyped ?? '', line, to === 0 ? translateFirst : translate);
     if (text === undefined) return undefined;
     result.push({ text, end: to === wanted.length - 1 ? '' : onDisk?.end || lineEnd });
   }

@@ -1,8 +1,9 @@
 import { dirname, join, relative, resolve } from 'node:path';
 import { asBuffer } from '../../core/encoding.ts';
 import type { Environment } from '../../core/environment.ts';
+import { shortPath } from '../../core/format.ts';
 import type { ToolContext } from '../../core/tool.ts';
-import { absolutePath, shortPath } from './load-file.ts';
+import { absolutePath } from './load-file.ts';
 
 /** Sorted, so that the same tree gives the same answer. Not memory-mapped, so that a huge file costs no memory. */
 const ALWAYS = ['--no-config', '--hidden', '--no-mmap', '--sort=path', '--glob=!.git'];
@@ -25,7 +26,7 @@ export async function ripgrep(
   if (info.kind === 'other') throw new Error(`${path} is a device, pipe or socket, not a file or folder.`);
   const { rgPath } = await import('@vscode/ripgrep');
   const filters = [...(await ignoreFlags(environment)), ...globFlags(glob)];
-  const target = shortPath(absolute, environment);
+  const target = shortPath(absolute, environment.root);
 
   let wantsMore = true;
   const argv = [rgPath, ...ALWAYS, ...filters, ...flags, '--', target === '-' ? './-' : target];

@@ -1,5 +1,6 @@
 // Reads ripgrep's output one line at a time, keeping only a window of each: a matching line may be many megabytes.
 
+import { fromUtf8 } from '../../core/encoding.ts';
 import { formatBytes } from '../../core/format.ts';
 
 const BEFORE_BYTES = 120;
@@ -13,8 +14,6 @@ export type SearchLine =
   | { type: 'match' | 'context'; path: string; number: number; text: string }
   /** A separator, or something that ripgrep has to say. */
   | { type: 'other'; text: string };
-
-const toUtf8 = (latin1: string) => Buffer.from(latin1, 'latin1').toString('utf8');
 
 /** Returns a function that takes a chunk of output and gives the lines that it completed. */
 export function createSearchReader(): (chunk: Buffer) => SearchLine[] {
@@ -43,12 +42,12 @@ export function createSearchReader(): (chunk: Buffer) => SearchLine[] {
   function finish(): SearchLine {
     const { prefix, textAt, from, to } = layout();
     const isShort = length - textAt <= WINDOW_BYTES;
-    const kept = toUtf8(isShort ? start.slice(textAt) + window : start.slice(from, to) + window).replace(/\r$/, '');
+    const kept = fromUtf8(isShort ? start.slice(textAt) + window : start.slice(from, to) + window).replace(/\r$/, '');
     const note = ` [line cut: it has ${formatBytes(length - textAt)}]`;
     const text = isShort ? kept : `${from > textAt ? '…' : ''}${kept}${length > to ? '…' : ''}${note}`;
     [start, window, length] = ['', '', 0];
     if (!prefix) return { type: 'other', text };
-    const path = toUtf8(prefix[1] ?? '').replace(/^\.\//, '');
+    const path = fromUtf8(prefix[1] ?? '').replace(/^\.\//, '');
     return { type: prefix[3] ? 'match' : 'context', path, number: Number(prefix[2]), text };
   }
 

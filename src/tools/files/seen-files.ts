@@ -1,8 +1,10 @@
 // What the model knows of each file, so that it never overwrites what it has not seen.
-import { createHash } from 'node:crypto';
+
 import type { Environment } from '../../core/environment.ts';
+import { shortPath } from '../../core/format.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
-import { type LoadedFile, MAX_READ_BYTES, shortPath } from './load-file.ts';
+import { sha256 } from '../../journal/blobs.ts';
+import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
 
 interface Seen {
   /** Of the content that the model knows. */
@@ -19,8 +21,6 @@ export interface SeenFiles {
   guard: Guard;
 }
 
-const hashOf = (bytes: Uint8Array) => createHash('sha256').update(bytes).digest('base64');
-
 export function createSeenFiles(environment: Environment): SeenFiles {
   const files = new Map<string, Seen>();
 
@@ -29,7 +29,7 @@ export function createSeenFiles(environment: Environment): SeenFiles {
     if (info?.kind !== 'file' || info.size > MAX_READ_BYTES) return true;
     if (info.version === seen.version) return false;
     seen.version = info.version;
-    return hashOf(await environment.readFile(path)) !== seen.hash;
+    return sha256(await environment.readFile(path)) !== seen.hash;
   }
 
   async function beforeRequest() {
@@ -37,7 +37,7 @@ export function createSeenFiles(environment: Environment): SeenFiles {
     for (const [path, seen] of files) {
       if (seen.isReported || !(await hasChanged(path, seen).catch(() => true))) continue;
       seen.isReported = true;
-      names.push(shortPath(path, environment));
+      names.push(shortPath(path, environment.root));
     }
     if (!names.length) return CONTINUE;
     const listed = names.length > 20 ? [...names.slice(0, 20), `${names.length - 20} more`] : names;
@@ -46,11 +46,11 @@ export function createSeenFiles(environment: Environment): SeenFiles {
   }
 
   return {
-    remember: ({ path, bytes, version }) => files.set(path, { hash: hashOf(bytes), version, isReported: false }),
+    remember: ({ path, bytes, version }) => files.set(path, { hash: sha256(bytes), version, isReported: false }),
     statusOf({ path, bytes }) {
       const seen = files.get(path);
       if (!seen) return 'unread';
-      return seen.hash === hashOf(bytes) ? 'current' : 'changed';
+      return seen.hash === sha256(bytes) ? 'current' : 'changed';
     },
     guard: { beforeRequest },
   };

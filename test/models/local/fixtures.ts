@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { JsonObject } from '../../../src/core/json.ts';
-import { type AssistantMessage, type Message, type ToolCall, text } from '../../../src/core/messages.ts';
+import { type Message, type ToolCall, text } from '../../../src/core/messages.ts';
 import type { ToolSpec } from '../../../src/core/model.ts';
 
 const tool = (name: string, description: string, shape: z.ZodRawShape): ToolSpec => ({
@@ -40,15 +40,7 @@ export const TOOLS = [
   tool('list', 'List the files of the project.', { path: z.string().optional(), glob: z.string().optional() }),
 ];
 
-export const user = (value: string): Message => ({ role: 'user', content: [text(value)] });
-
-export const assistant = (fields: Partial<AssistantMessage>): AssistantMessage => ({
-  role: 'assistant',
-  text: '',
-  reasoning: '',
-  calls: [],
-  ...fields,
-});
+export { assistant, user } from '../support.ts';
 
 export const resultOf = (call: ToolCall, value: string): Message => ({
   role: 'tool',
