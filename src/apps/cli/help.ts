@@ -5,12 +5,12 @@ Usage:
   pawl runs           List this project's runs
   pawl show ID        Print a run step by step, or one request as it was sent
   pawl doctor         Check the set-up: programs, settings, model and checks
+  pawl --version      Print the version
 
 Flags for every command:
   -C DIR              Work in DIR
   --json              Print one JSON object per line
   -h, --help          Help for a command, as in: pawl run --help
-  -v, --version
 
 Examples:
   pawl run "make the date tests pass"
