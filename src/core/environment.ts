@@ -1,7 +1,11 @@
+import type { Rule } from './rules.ts';
+
 /** Where commands run and files live. Paths are absolute. */
 export interface Environment {
   /** The workspace: where commands start and relative paths begin. */
   readonly root: string;
+  /** Absent where commands have the user's own rights. */
+  readonly confinement?: Confinement;
   /** Starts a program with no input. Its two output streams arrive as one. */
   start(argv: readonly string[], onOutput: (chunk: Uint8Array) => void): Promise<RunningCommand>;
   /** Follows links. Undefined where nothing is there. */
@@ -13,6 +17,21 @@ export interface Environment {
   writeFile(path: string, bytes: Uint8Array): Promise<void>;
   /** Stops every command that still runs. */
   close(): Promise<void>;
+}
+
+/** What a sandbox or a container says of its own walls. It enforces them itself: these answers only spare a try. */
+export interface Confinement {
+  /** Such as `bubblewrap`. */
+  readonly name: string;
+  /**
+   * `writable`: the workspace, or a path that was granted. `private`: writable, and no part of the user's files, as the
+   * temp folder is. `protected`: git's hooks and settings, or a path that the user denied. `hidden`: not even readable.
+   */
+  accessTo(path: string): 'writable' | 'private' | 'read-only' | 'protected' | 'hidden';
+  /** The same place with more access: `net:`, `read:` and `write:` rules, or `unsandboxed`. Closed with its parent. */
+  widen(access: readonly Rule[]): Environment;
+  /** Starts whatever the first command would otherwise wait for. */
+  warm(): void;
 }
 
 export interface FileInfo {
@@ -30,4 +49,6 @@ export interface RunningCommand {
   isRunning(): boolean;
   /** Ends the program and all that it started. */
   stop(): Promise<void>;
+  /** What the sandbox has refused it, as the rules that would allow that. Some are read from its `output`. */
+  denials?(output: string): Promise<Rule[]>;
 }

@@ -1,5 +1,6 @@
 import type { ToolCall } from './messages.ts';
 import type { Ending } from './outcome.ts';
+import type { Rule } from './rules.ts';
 import type { RunState } from './run-state.ts';
 import type { Effect } from './tool.ts';
 
@@ -14,17 +15,32 @@ export interface Question {
   detail: string;
   /** Why it needs asking. */
   why: string;
+  /** The narrow rules that a yes for more than this once would grant. Empty where it can only be for once. */
+  rules: Rule[];
 }
 
-export type Continue = { type: 'continue' };
+/** What a call may go ahead with. */
+export interface Clearance {
+  /** For the journal: the mode, rule or grant that let it through. */
+  by: string;
+  /** What it gets beyond the sandbox's defaults. */
+  access: Rule[];
+}
+
+export type Continue = { type: 'continue'; clearance?: Clearance };
 export type Nudge = { type: 'nudge'; text: string };
-export type Ask = { type: 'ask'; question: Question };
+/** `access` is what the call gets if the answer is yes. */
+export type Ask = { type: 'ask'; question: Question; access: Rule[] };
+/** `why` is for the model: what was refused, and what it can do instead. */
+export type Refuse = { type: 'refuse'; why: string };
 export type Stop = { type: 'stop'; ending: Ending };
+
+export type CallVerdict = Continue | Ask | Refuse;
 
 export const CONTINUE: Continue = { type: 'continue' };
 
 /** A small policy. It looks at the run and gives a verdict; the loop carries the verdict out. */
 export interface Guard {
   beforeRequest?(state: RunState): Continue | Nudge | Stop | Promise<Continue | Nudge | Stop>;
-  beforeCall?(call: ToolCall, effect: Effect): Continue | Ask;
+  beforeCall?(call: ToolCall, effect: Effect, state: RunState): CallVerdict | Promise<CallVerdict>;
 }

@@ -1,5 +1,6 @@
 import type { RunEvent, Spend } from './events.ts';
 import type { CheckResult } from './outcome.ts';
+import type { Grant } from './rules.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
 
 /** The running totals of a run. */
@@ -20,6 +21,8 @@ export interface RunState {
   readonly checks: readonly CheckResult[];
   /** Absolute paths that the file tools wrote. */
   readonly written: readonly string[];
+  /** Expired ones included. */
+  readonly grants: readonly Grant[];
 }
 
 export const NEW_RUN: RunState = {
@@ -32,6 +35,7 @@ export const NEW_RUN: RunState = {
   isPaused: false,
   checks: [],
   written: [],
+  grants: [],
 };
 
 const NOT_RUN = { status: 'not_run', exitCode: null, ms: 0, output: '' } as const;

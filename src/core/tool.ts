@@ -1,13 +1,15 @@
 import type { Environment } from './environment.ts';
 import type { Content } from './messages.ts';
 import type { ToolSpec } from './model.ts';
+import type { Rule } from './rules.ts';
 import type { RunFiles } from './store.ts';
 
 /** What a call would do. Guards judge this, never the tool's name. */
 export type Effect =
-  | { type: 'read' }
+  | { type: 'read' /** Absolute, links resolved. */; path?: string }
   | { type: 'write' /** Absolute, links resolved. */; path: string; preview: string }
-  | { type: 'command'; command: string }
+  /** `access` is what it asks for beyond the sandbox, as the model wrote it. */
+  | { type: 'command'; command: string; access?: Rule[] }
   /** Waits for or stops commands that the run itself started. */
   | { type: 'jobs' }
   | { type: 'other' };

@@ -23,20 +23,22 @@ export function permissionGuard(mode: ApprovalMode, workspace: string): Guard {
       case 'jobs':
         return undefined;
       case 'command':
-        return { action: 'Run a command', detail: effect.command, why: UNSANDBOXED };
+        return { action: 'Run a command', detail: effect.command, why: UNSANDBOXED, rules: [] };
       case 'write': {
         const why = riskOfWriting(effect.path) ?? (mode === 'ask' ? ASKS_ALWAYS : undefined);
-        return why ? { action: `Change ${effect.path}`, detail: effect.preview, why } : undefined;
+        return why ? { action: `Change ${effect.path}`, detail: effect.preview, why, rules: [] } : undefined;
       }
       case 'other':
-        return mode === 'ask' ? { action: `Call ${call.name}`, detail: call.arguments, why: ASKS_ALWAYS } : undefined;
+        return mode === 'ask'
+          ? { action: `Call ${call.name}`, detail: call.arguments, why: ASKS_ALWAYS, rules: [] }
+          : undefined;
     }
   }
 
   return {
     beforeCall(call, effect) {
       const question = mode === 'auto' ? undefined : questionFor(call, effect);
-      return question ? { type: 'ask', question } : CONTINUE;
+      return question ? { type: 'ask', question, access: [] } : CONTINUE;
     },
   };
 }
@@ -44,5 +46,5 @@ export function permissionGuard(mode: ApprovalMode, workspace: string): Guard {
 /** A check that the user wrote is theirs to run. One that came from the project is a command like any other. */
 export function questionForCheck(mode: ApprovalMode, { command, source }: Check): Question | undefined {
   if (mode === 'auto' || source === 'given' || source === 'settings') return undefined;
-  return { action: "Run the project's check", detail: command, why: UNSANDBOXED };
+  return { action: "Run the project's check", detail: command, why: UNSANDBOXED, rules: [] };
 }

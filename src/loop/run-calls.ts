@@ -76,7 +76,7 @@ const finish = (run: Run, { id, name }: ToolCall, result: Timed) =>
 
 async function permit(run: Run, parts: LoopParts, call: ToolCall, { effect }: Accepted) {
   for (const guard of parts.guards) {
-    const verdict = guard.beforeCall?.(call, effect);
+    const verdict = await guard.beforeCall?.(call, effect, run.state);
     const answer = verdict?.type === 'ask' ? (run.interruption() ?? (await run.ask(verdict.question))) : 'allowed';
     if (answer !== 'allowed') return answer;
   }
