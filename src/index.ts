@@ -3,7 +3,7 @@ export { type Agent, createAgent } from './agent/create-agent.ts';
 export type { AgentEvent, RunResult } from './agent/event-schema.ts';
 export type { AgentOptions } from './agent/options.ts';
 export type { Environment } from './core/environment.ts';
-export type { Question } from './core/guard.ts';
+export type { Answer, Question } from './core/guard.ts';
 export type { Model } from './core/model.ts';
 export type { Outcome } from './core/outcome.ts';
 export type { Tool } from './core/tool.ts';

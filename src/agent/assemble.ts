@@ -1,105 +1,112 @@
 // Wiring: builds the parts of one run from an agent's set-up.
 import { observationLimit } from '../context/capture.ts';
-import { systemPrompt } from '../context/prompt.ts';
-import { usageError } from '../core/errors.ts';
-import type { EventOf } from '../core/events.ts';
+import type { Environment } from '../core/environment.ts';
+import type { Terms, Walls } from '../core/events.ts';
 import type { Model } from '../core/model.ts';
-import type { Limits } from '../core/outcome.ts';
+import type { Check } from '../core/outcome.ts';
 import type { Tool } from '../core/tool.ts';
-import { localEnvironment } from '../environments/local.ts';
-import { loadInstructions } from '../extensions/instructions.ts';
-import { permissionGuard } from '../guards/permission.ts';
+import { markerGuard } from '../guards/markers.ts';
+import { type Permissions, permissionGuard } from '../guards/permission.ts';
+import { watchFiles } from '../loop/file-watch.ts';
 import type { LoopParts } from '../loop/parts.ts';
-import { PROVIDER_KEY_VARIABLES } from '../models/providers.ts';
+import type { Run } from '../loop/run.ts';
+import type { Trail } from '../loop/trail.ts';
+import { checkRunner } from '../supervisor/run-checks.ts';
 import type { Supervision } from '../supervisor/supervise.ts';
-import { builtInTools } from '../tools/built-in.ts';
+import { BUILT_IN, type ToolMemory } from '../tools/built-in.ts';
 import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
-import { followChanges } from '../workspace/follow-changes.ts';
+import type { Snapshots } from '../workspace/snapshots.ts';
+import { changedFiles, mayHaveChangedFiles } from './changed-files.ts';
+import type { Redaction } from './redaction.ts';
+import { joinRules } from './settings/permissions.ts';
+import { hostCapOf } from './settings/policy.ts';
+import { recordable } from './settings/recorded.ts';
 import { toMilliseconds } from './settings/settings.ts';
-import { checksFor, type Setup } from './setup.ts';
+import type { Setup } from './setup.ts';
 
-const SMALL_WINDOW = 8000;
+/** What has been opened for a run, and is closed by whoever opened it. */
+export interface Opened {
+  model: Model;
+  walls: Walls;
+  environment: Environment;
+  snapshots: Snapshots;
+  redaction: Redaction;
+}
 
-export interface Assembly {
+export interface Assembly extends Opened {
   parts: LoopParts;
   supervision: Supervision;
-  started: EventOf<'run_started'>;
-  warnings: string[];
-  /** Stops whatever the run left running. */
-  close(): Promise<void>;
+  terms: Terms;
+  /** Stops the run's jobs, and gives the files that it leaves changed. */
+  windUp(run: Run): Promise<string[]>;
 }
 
-/** Whatever can be refused without a model is refused here, before one is downloaded. */
-export function assemble(setup: Setup, task: string): (model: Model) => Assembly {
-  const { settings, workspace, folders } = setup;
-  const { approve, maxFixes } = settings;
-  // The model has no use for the keys that pay for it.
-  const env = Object.fromEntries(Object.entries(setup.env).filter(([name]) => !PROVIDER_KEY_VARIABLES.includes(name)));
-  const environment = setup.environment ?? localEnvironment({ root: workspace, env });
-  const seen = createSeenFiles(environment);
-  const jobs = createJobs();
-  const tools = chooseTools([...builtInTools(seen, jobs), ...(setup.tools ?? [])], settings.offeredTools);
-  const changes = followChanges(workspace, env, folders.data);
-  const checks = checksFor(setup);
-  const { instructions, warnings } = loadInstructions(workspace, folders.config);
+export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: Trail): Assembly {
+  const { settings, workspace: root } = setup;
+  const { model, walls, environment, snapshots, redaction } = opened;
+  const seen = createSeenFiles(environment, trail.seen);
+  const jobs = createJobs(trail.lastJob);
+  const tools = chooseTools(setup, { seen, jobs });
+  const files = watchFiles({ root, snapshots, isBusy: () => jobs.running().length > 0, onChange: redaction.lookAt });
+  const rules = joinRules([settings.permissions]);
+  const permissions: Permissions = {
+    mode: settings.approve,
+    workspace: root,
+    home: setup.home,
+    rules: () => rules,
+    hostCap: hostCapOf(setup.policies),
+    confinement: environment.confinement,
+    isReadOnly: settings.sandbox === 'read-only',
+    isHeld: snapshots.isHeld,
+  };
+  const parts: LoopParts = {
+    model,
+    environment,
+    tools,
+    guards: [redaction.guard, markerGuard(redaction.markerIn), permissionGuard(permissions), seen.guard],
+    redactor: redaction,
+    maxChars: observationLimit(model.contextWindow),
+    files,
+  };
 
-  return (model) => ({
-    parts: {
-      model,
-      environment,
-      tools,
-      guards: [permissionGuard(approve, workspace), seen.guard],
-      maxChars: observationLimit(model.contextWindow),
-      beforeChange: changes.begin,
-    },
-    supervision: { checks, checkTimeoutMs: toMilliseconds(settings.checkTimeout), maxFixes, approve, jobs, changes },
-    started: {
-      type: 'run_started',
-      task,
-      model: model.id,
-      system: systemPrompt({
-        workspace,
-        platform: process.platform,
-        modelReasons: model.reasons,
-        checks,
-        instructions,
-      }),
-      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-      checks,
-      limits: limitsOf(setup),
-      approve,
-    },
-    warnings: [...setup.warnings, ...warnings, ...windowWarnings(model)],
-    async close() {
-      await jobs.stopAll();
-      if (!setup.environment) await environment.close();
-    },
-  });
-}
+  async function stopJobs(run: Run): Promise<number> {
+    const stopped = await jobs.stopAll();
+    await files.settle(run);
+    return stopped.length;
+  }
 
-function limitsOf({ settings }: Setup): Limits {
-  const { maxSteps, maxCost, tokenBudget, maxTime, maxFixes } = settings;
+  const { maxSteps, maxCost, tokenBudget, maxTime, maxFixes, approve } = settings;
   return {
-    maxSteps,
-    maxCostUsd: maxCost,
-    maxTokens: tokenBudget ?? null,
-    maxTimeMs: toMilliseconds(maxTime),
-    maxFixes,
+    ...opened,
+    parts,
+    supervision: {
+      maxFixes,
+      stopJobs,
+      mayHaveChangedFiles: (run) => mayHaveChangedFiles(run.state, root, opened),
+      runChecks: checkRunner({ parts, permissions, snapshots, timeoutMs: toMilliseconds(settings.checkTimeout) }),
+    },
+    terms: {
+      model: model.id,
+      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+      customTools: setup.tools?.map(({ name }) => name) ?? [],
+      checks,
+      limits: {
+        maxSteps,
+        maxCostUsd: maxCost,
+        maxTokens: tokenBudget ?? null,
+        maxTimeMs: toMilliseconds(maxTime),
+        maxFixes,
+      },
+      approve,
+      walls,
+      settings: recordable(setup),
+    },
+    windUp: (run) => stopJobs(run).then(() => changedFiles(run.state, root, snapshots)),
   };
 }
 
-function chooseTools(all: Tool[], names: string[] | undefined): Tool[] {
-  const byName = new Map(all.map((tool) => [tool.name, tool]));
-  const unknown = names?.find((name) => !byName.has(name));
-  if (unknown)
-    throw usageError(`There is no tool named "${unknown}". The tools are: ${[...byName.keys()].join(', ')}.`);
-  return [...byName.values()].filter(({ name }) => names?.includes(name) ?? true);
-}
-
-function windowWarnings({ contextWindow = Infinity }: Model): string[] {
-  if (contextWindow >= SMALL_WINDOW) return [];
-  return [
-    `A context of ${contextWindow} tokens is tiny for a coding agent, and fills in a few steps. Raise it if you can.`,
-  ];
+function chooseTools({ tools: own = [], settings }: Setup, memory: ToolMemory): Tool[] {
+  const makers = new Map([...Object.entries(BUILT_IN), ...own.map((tool) => [tool.name, () => tool] as const)]);
+  return [...makers].filter(([name]) => settings.offeredTools?.includes(name) ?? true).map(([, make]) => make(memory));
 }

@@ -1,6 +1,8 @@
 import { usageError } from '../core/errors.ts';
+import { fileStore } from '../journal/file-store.ts';
 import type { RunResult } from './event-schema.ts';
 import type { AgentOptions } from './options.ts';
+import type { Resumption } from './resume-run.ts';
 import { runTask } from './run-task.ts';
 import { setUp } from './setup.ts';
 
@@ -10,12 +12,26 @@ export interface Agent {
    * It rejects only for bad usage, such as a missing key; every other fault is an outcome.
    */
   run(task: string, options?: { signal?: AbortSignal }): Promise<RunResult>;
+  /** Takes up a stored run, after any ending or crash. It keeps its settings, except those that this agent was given. */
+  resume(runId: string, options?: Resumption): Promise<RunResult>;
 }
 
 /** Throws at once for bad options or broken settings. */
 export function createAgent(options: AgentOptions = {}): Agent {
   if ('requireCheck' in options)
     throw usageError('"requireCheck" only sets an exit code. Look at the outcome instead.');
-  const setup = setUp(options);
-  return { run: (task, { signal } = {}) => runTask(setup, task, signal) };
+  const { folders, workspace } = setUp(options);
+  return {
+    // Set up afresh, so that each run has the rules that the one before may have saved.
+    run: async (task, { signal } = {}) => runTask(setUp({ ...options, cwd: workspace }), task, signal),
+    async resume(runId, resumption = {}) {
+      const [{ holding }, { resumeRun, setUpAgain }] = await Promise.all([
+        import('./stored-run.ts'),
+        import('./resume-run.ts'),
+      ]);
+      return holding(fileStore(folders.data), runId, (stored, journal) =>
+        resumeRun(setUpAgain(options, stored), stored, journal, resumption),
+      );
+    },
+  };
 }

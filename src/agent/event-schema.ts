@@ -2,7 +2,9 @@
 // Only the types are used at run time. The build turns the schema into schemas/events.schema.json.
 import * as z from 'zod';
 import { CALL_STATUSES } from '../core/events.ts';
+import { APPROVAL_MODES } from '../core/guard.ts';
 import { EXIT_CODES, type Outcome } from '../core/outcome.ts';
+import { SANDBOX_MODES } from '../core/rules.ts';
 
 const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, about: string, shape: Shape) =>
   z.object({ type: z.literal(type), ...shape }).describe(about);
@@ -28,6 +30,26 @@ const checkResult = check.extend({
   output: z.string().describe('Shortened in the same way as for the model.'),
 });
 
+const terms = {
+  run_id: z.string(),
+  model: z.string(),
+  workspace: z.string(),
+  checks: z.array(check),
+  limits: z.object({
+    max_steps: amount(),
+    max_cost_usd: z.number(),
+    token_budget: amount().nullable(),
+    max_time_ms: z.number(),
+    max_fixes: amount(),
+  }),
+  approve: z.enum(APPROVAL_MODES),
+  sandbox: z.object({
+    mode: z.enum(SANDBOX_MODES),
+    by: z.string().nullable().describe('What enforces it, such as bubblewrap.'),
+    network: z.union([z.enum(['off', 'on']), z.array(z.string())]),
+  }),
+};
+
 export const resultSchema = event('result', 'How the run ended. Always the last event.', {
   run_id: z.string(),
   outcome: z.enum(Object.keys(EXIT_CODES) as [Outcome, ...Outcome[]]),
@@ -42,20 +64,13 @@ export const resultSchema = event('result', 'How the run ended. Always the last 
 });
 
 export const eventSchema = z.discriminatedUnion('type', [
-  event('run_started', 'The run begins, with its checks and limits fixed.', {
-    run_id: z.string(),
-    task: z.string(),
-    model: z.string(),
-    workspace: z.string(),
-    checks: z.array(check),
-    limits: z.object({
-      max_steps: amount(),
-      max_cost_usd: z.number(),
-      token_budget: amount().nullable(),
-      max_time_ms: z.number(),
-      max_fixes: amount(),
-    }),
+  event('run_started', 'The run begins, with its checks and limits fixed.', { ...terms, task: z.string() }),
+  event('run_resumed', 'A stored run goes on.', terms),
+  event('run_forked', 'In `pawl show`: the events so far were copied from another run.', {
+    from: z.string(),
+    step: amount(),
   }),
+  event('user_message', 'The user said more.', { text: z.string() }),
   event('progress', 'Slow set-up, such as a download.', {
     message: z.string(),
     done_bytes: amount().optional(),
@@ -77,11 +92,13 @@ export const eventSchema = z.discriminatedUnion('type', [
   event('approval', 'A question was settled.', {
     action: z.string(),
     detail: z.string(),
+    why: z.string(),
+    rules: z.array(z.string()).describe('What a yes for more than once grants.'),
     answer: z.enum(['allowed', 'denied', 'unanswered']),
   }),
   event('tool_started', 'A call passed validation and the guards.', { call_id: z.string(), name: z.string() }),
   event('tool_output', 'The first 64 KiB that a command prints, raw.', { call_id: z.string(), text: z.string() }),
-  event('tool_finished', 'What came of a call. Every call has one, even if it never started.', {
+  event('tool_finished', 'What came of a call. Every call has one, unless it still awaits approval.', {
     call_id: z.string(),
     name: z.string(),
     status: z.enum(CALL_STATUSES),

@@ -1,6 +1,6 @@
 import type { Environment } from '../core/environment.ts';
 import type { Variables } from '../core/folders.ts';
-import type { Question } from '../core/guard.ts';
+import type { Answer, Question } from '../core/guard.ts';
 import type { Model } from '../core/model.ts';
 import type { Tool } from '../core/tool.ts';
 import type { AgentEvent } from './event-schema.ts';
@@ -14,7 +14,7 @@ export interface AgentOptions extends Omit<Settings, 'model' | 'requireCheck'> {
   cwd?: string;
   /** Tools of your own, offered beside the built-in ones. One with a built-in's name takes its place. */
   tools?: readonly Tool[];
-  /** Where commands run. By default, this machine. */
+  /** Where commands run. By default, a sandbox on this machine. */
   environment?: Environment;
   /** Stands in for `process.env`: keys, `PAWL_*` settings, and what commands see. */
   env?: Variables;
@@ -22,6 +22,6 @@ export interface AgentOptions extends Omit<Settings, 'model' | 'requireCheck'> {
   trust?: boolean;
   /** The run does not wait for it, and goes on if it throws. */
   onEvent?(event: AgentEvent): unknown;
-  /** True allows the action. Without this, a run that needs approval ends as `needs_user`. */
-  onApproval?(question: Question, signal: AbortSignal): boolean | Promise<boolean>;
+  /** True allows the action once. Without this, a run that needs approval ends as `needs_user`. */
+  onApproval?(question: Question, signal: AbortSignal): Answer | Promise<Answer>;
 }

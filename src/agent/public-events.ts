@@ -1,5 +1,5 @@
 // Translates the journal's events, which may evolve, into the public ones, which may only grow.
-import type { EventOf, LiveEvent, RunEvent } from '../core/events.ts';
+import { type EventOf, type LiveEvent, NO_WALLS, type RunEvent, type Terms } from '../core/events.ts';
 import { textOf } from '../core/messages.ts';
 import type { CheckResult } from '../core/outcome.ts';
 import { costOf, type RunState } from '../core/run-state.ts';
@@ -10,20 +10,14 @@ import type { AgentEvent, RunResult } from './event-schema.ts';
 /** `state` is the run's state after the event. Undefined for events that are not public. */
 export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunHeader): AgentEvent | undefined {
   switch (event.type) {
-    case 'run_started': {
-      const { task, model } = event;
-      // Copies: what a listener does to an event must not change the run.
-      const checks = event.checks.map((check) => ({ ...check }));
-      const { maxSteps, maxCostUsd, maxTokens, maxTimeMs, maxFixes } = event.limits;
-      const limits = {
-        max_steps: maxSteps,
-        max_cost_usd: maxCostUsd,
-        token_budget: maxTokens,
-        max_time_ms: maxTimeMs,
-        max_fixes: maxFixes,
-      };
-      return { type: 'run_started', run_id: run.id, task, model, workspace: run.workspace, checks, limits };
-    }
+    case 'run_started':
+      return { type: 'run_started', task: event.task, ...publicTerms(event, run) };
+    case 'run_resumed':
+      return { type: 'run_resumed', ...publicTerms(event, run) };
+    case 'run_forked':
+      return { type: 'run_forked', from: event.from, step: event.step };
+    case 'user_message':
+      return { type: 'user_message', text: event.text };
     case 'progress': {
       const { message, doneBytes, totalBytes } = event.progress;
       return { type: 'progress', message, done_bytes: doneBytes, total_bytes: totalBytes };
@@ -46,8 +40,10 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
       }));
       return { type: 'reply', step, text, reasoning, calls, stop, usage: publicUsage(usage), cost_usd: costUsd };
     }
-    case 'approval':
-      return { type: 'approval', action: event.question.action, detail: event.question.detail, answer: event.answer };
+    case 'approval': {
+      const { action, detail, why, rules = [] } = event.question;
+      return { type: 'approval', action, detail, why, rules: [...rules], answer: event.answer };
+    }
     case 'call_started':
       return { type: 'tool_started', call_id: event.callId, name: event.name };
     case 'output':
@@ -67,8 +63,30 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
     case 'run_finished':
       return toResult(event, state, run);
     case 'images_withdrawn':
+    case 'write_started':
+    case 'checkpoint':
       return undefined;
   }
+}
+
+/** Copies: what a listener does to an event must not change the run. */
+function publicTerms({ model, checks, limits, approve, walls = NO_WALLS }: Terms, run: RunHeader) {
+  const { maxSteps, maxCostUsd, maxTokens, maxTimeMs, maxFixes } = limits;
+  return {
+    run_id: run.id,
+    model,
+    workspace: run.workspace,
+    checks: checks.map((check) => ({ ...check })),
+    limits: {
+      max_steps: maxSteps,
+      max_cost_usd: maxCostUsd,
+      token_budget: maxTokens,
+      max_time_ms: maxTimeMs,
+      max_fixes: maxFixes,
+    },
+    approve,
+    sandbox: { ...walls, network: typeof walls.network === 'string' ? walls.network : [...walls.network] },
+  };
 }
 
 export function toResult(

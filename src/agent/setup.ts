@@ -1,26 +1,36 @@
 import { realpathSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { messageOf, usageError } from '../core/errors.ts';
 import { type UserFolders, userFolders, type Variables } from '../core/folders.ts';
 import type { Model } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
+import { isWithin } from '../core/rules.ts';
+import type { RunState } from '../core/run-state.ts';
+import { sha256 } from '../journal/blobs.ts';
 import { defaultModelFor } from '../models/providers.ts';
 import { detectChecks } from '../supervisor/detect-checks.ts';
+import { BUILT_IN } from '../tools/built-in.ts';
+import { projectRoot } from '../workspace/project-root.ts';
+import { openSnapshots } from '../workspace/snapshots.ts';
 import type { AgentOptions } from './options.ts';
 import { type LoadedSettings, loadSettings } from './settings/load.ts';
 import { checkSettings } from './settings/schema.ts';
+import type { Settings } from './settings/settings.ts';
 
 /** An agent's options, checked, with settings read and gaps filled. Nothing has been started or written yet. */
 export interface Setup extends LoadedSettings, Pick<AgentOptions, 'tools' | 'environment' | 'onEvent' | 'onApproval'> {
   workspace: string;
+  /** What trust and saved rules belong to: the repository, or the one that a fork came from. */
+  project: string;
+  home: string;
   env: Variables;
   folders: UserFolders;
   /** Undefined where none is set and no key points to one. */
   model: string | Model | undefined;
 }
 
-export function setUp(options: AgentOptions): Setup {
+export function setUp(options: AgentOptions, lineage: { earlier?: Settings; project?: string } = {}): Setup {
   const { model, cwd, tools, environment, env = process.env, trust = false, onEvent, onApproval, ...rest } = options;
   const isModelObject = typeof model === 'object' && typeof model?.prepare === 'function';
   if (typeof model === 'object' && !isModelObject) {
@@ -34,7 +44,7 @@ export function setUp(options: AgentOptions): Setup {
     );
   }
   if (typeof trust !== 'boolean') throw usageError('"trust" must be true or false.');
-  if (environment && cwd !== undefined && workspaceAt(cwd) !== environment.root) {
+  if (environment && cwd !== undefined && cwd !== environment.root && workspaceAt(cwd) !== environment.root) {
     throw usageError('"cwd" is not the root of "environment". Give only one of them.');
   }
   const checked = checkSettings({ ...rest, model: isModelObject ? undefined : model });
@@ -42,18 +52,43 @@ export function setUp(options: AgentOptions): Setup {
 
   const workspace = environment?.root ?? workspaceAt(cwd ?? '.');
   const folders = foldersFor(env);
-  const loaded = loadSettings({ given: checked.settings, workspace, folders, env, trust });
+  const places = { workspace, project: lineage.project ?? projectRoot(workspace), home: homeFor(env), folders };
+  const loaded = loadSettings({ given: checked.settings, earlier: lineage.earlier, ...places, env, trust });
+  // A resume from the command has none of the tools that a program brought.
+  if (!lineage.earlier || checked.settings.offeredTools) checkToolNames(loaded.settings.offeredTools, tools);
   const { model: id, baseUrl } = loaded.settings;
   // Guessing the provider here would send its key to an address that was meant for another.
   if (baseUrl && !id && !isModelObject)
     throw usageError('A base URL needs a model. Add --model openai-compatible/NAME.');
   const chosen = isModelObject ? model : (id ?? defaultModelFor(env));
-  return { ...loaded, workspace, env, folders, model: chosen, tools, environment, onEvent, onApproval };
+  return { ...loaded, ...places, env, model: chosen, tools, environment, onEvent, onApproval };
 }
 
+function checkToolNames(offered: string[] = [], own: AgentOptions['tools'] = []): void {
+  const names = [...new Set([...Object.keys(BUILT_IN), ...own.map(({ name }) => name)])];
+  const unknown = offered.find((name) => !names.includes(name));
+  if (unknown) throw usageError(`There is no tool named "${unknown}". The tools are: ${names.join(', ')}.`);
+}
+
+const homeFor = (env: Variables) => resolve(env.HOME || homedir());
+
 export function foldersFor(env: Variables): UserFolders {
-  const { config, data } = userFolders(env, env.HOME || homedir());
+  const { config, data } = userFolders(env, homeFor(env));
   return { config: resolve(config), data: resolve(data) };
+}
+
+/** Where Pawl keeps what the runs in one workspace share. */
+export const workspaceFolder = (folders: UserFolders, workspace: string) =>
+  join(folders.data, 'workspaces', sha256(workspace).slice(0, 16));
+
+export function snapshotsOf(
+  { workspace, folders, env }: Pick<Setup, 'workspace' | 'folders' | 'env'>,
+  state: RunState,
+) {
+  const folder = join(workspaceFolder(folders, workspace), 'snapshots');
+  const snapshots = openSnapshots({ root: workspace, folder, skip: [folders.config, folders.data], env });
+  for (const path of state.written) if (isWithin(workspace, path)) snapshots.include(path);
+  return snapshots;
 }
 
 export function workspaceAt(path: string): string {

@@ -2,7 +2,7 @@ import type { RunEvent } from '../core/events.ts';
 import { type Content, type Message, text } from '../core/messages.ts';
 import type { ModelRequest, ToolSpec } from '../core/model.ts';
 
-/** What the model sees, folded from a run's events. A message that the model has answered never changes. */
+/** What the model sees, folded from a run's events. A message that has been sent never changes. */
 export interface Conversation {
   apply(event: RunEvent): void;
   request(): ModelRequest;
@@ -13,14 +13,23 @@ export interface Conversation {
 export function createConversation(): Conversation {
   let system = '';
   let tools: ToolSpec[] = [];
+  let model = '';
+  let concessions: string[] = [];
   const messages: Message[] = [];
+  let sent = 0;
   const firstUnanswered = () => messages.findLastIndex(({ role }) => role === 'assistant') + 1;
 
   function addNotice(notice: Content): void {
     const last = messages.at(-1);
     // Some chat templates refuse a user message after a tool's, or drop the earlier reasoning when they meet one.
-    if (last?.role === 'tool') messages[messages.length - 1] = { ...last, content: [...last.content, notice] };
+    if (last?.role === 'tool' && messages.length > sent)
+      messages[messages.length - 1] = { ...last, content: [...last.content, notice] };
     else messages.push({ role: 'user', content: [notice] });
+  }
+
+  /** Results follow their calls at once, ahead of what the user said while those waited. */
+  function addResult(result: Message): void {
+    messages.splice(Math.max(sent, messages.findLastIndex(({ role }) => role !== 'user') + 1), 0, result);
   }
 
   function withdrawImages(reason: string): void {
@@ -33,13 +42,22 @@ export function createConversation(): Conversation {
 
   function apply(event: RunEvent): void {
     if (event.type === 'run_started') {
-      ({ system, tools } = event);
+      ({ system, tools, model } = event);
       messages.push({ role: 'user', content: [text(event.task)] });
+    } else if (event.type === 'run_resumed') {
+      if (event.model !== model) concessions = [];
+      ({ tools, model } = event);
+    } else if (event.type === 'user_message') {
+      messages.push({ role: 'user', content: [text(event.text)] });
+    } else if (event.type === 'request') {
+      sent = messages.length;
+    } else if (event.type === 'request_failed' && event.concession) {
+      concessions = [...concessions, event.concession];
     } else if (event.type === 'reply') {
       messages.push(event.message);
     } else if (event.type === 'call_finished') {
       const { callId, name, content, status } = event;
-      messages.push({ role: 'tool', callId, name, content, isError: status !== 'ok' });
+      addResult({ role: 'tool', callId, name, content, isError: status !== 'ok' });
     } else if (event.type === 'notice') {
       addNotice(text(`[Pawl] ${event.text}`));
     } else if (event.type === 'images_withdrawn') {
@@ -49,7 +67,7 @@ export function createConversation(): Conversation {
 
   return {
     apply,
-    request: () => ({ system, tools, messages: [...messages] }),
+    request: () => ({ system, tools, messages: [...messages], concessions }),
     hasNewImages: () =>
       messages
         .slice(firstUnanswered())

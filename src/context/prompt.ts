@@ -1,19 +1,5 @@
+import type { PromptParts, Walls } from '../core/events.ts';
 import type { Check } from '../core/outcome.ts';
-
-export interface Instructions {
-  /** Where the text came from, as the model should name it. */
-  source: string;
-  text: string;
-}
-
-export interface PromptParts {
-  workspace: string;
-  platform: string;
-  /** Whether the model thinks by itself before it answers. */
-  modelReasons: boolean;
-  checks: readonly Check[];
-  instructions: readonly Instructions[];
-}
 
 const WAYS_OF_WORKING = `You are Pawl, a coding agent. Use the tools to carry out the user's task in their workspace.
 
@@ -26,13 +12,25 @@ const WAYS_OF_WORKING = `You are Pawl, a coding agent. Use the tools to carry ou
 
 const THINK_FIRST = '- Before each tool call, say in one sentence what you will do and why.';
 
-/** Holds nothing that changes from one run to the next, so that providers can cache it. */
-export function systemPrompt({ workspace, platform, modelReasons, checks, instructions }: PromptParts): string {
+export function describeWalls({ mode, network }: Walls): string {
+  if (mode === 'off') return 'Commands run without a sandbox.';
+  const writable = mode === 'workspace' ? 'the workspace and the temp folder' : 'the temp folder';
+  const reach = { off: 'no network', on: 'the network' }[String(network)] ?? `these hosts only: ${network}`;
+  return `Commands run in a sandbox: they may write only to ${writable}, and have ${reach}.`;
+}
+
+export function describeChecks(checks: readonly Check[]): string {
   const commands = checks.map(({ command }) => `\`${command}\``).join(', ');
-  return [
+  return commands && `When you finish, your work is checked with ${commands}.`;
+}
+
+/** Holds nothing that changes from one run to the next, so that providers can cache it. */
+export function systemPrompt({ workspace, platform, modelReasons, checks, walls, instructions }: PromptParts): string {
+  const parts = [
     modelReasons ? WAYS_OF_WORKING : `${WAYS_OF_WORKING}\n${THINK_FIRST}`,
-    `Workspace: ${workspace} (${platform})`,
-    ...(commands ? [`When you finish, your work is checked with ${commands}.`] : []),
+    `Workspace: ${workspace} (${platform})\n${describeWalls(walls)}`,
+    describeChecks(checks),
     ...instructions.map(({ source, text }) => `# Instructions from ${source}\n\n${text}`),
-  ].join('\n\n');
+  ];
+  return parts.filter(Boolean).join('\n\n');
 }

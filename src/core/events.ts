@@ -1,38 +1,95 @@
-import type { ApprovalMode, Question } from './guard.ts';
-import type { AssistantMessage, Content } from './messages.ts';
+import type { ApprovalMode, Clearance, Question } from './guard.ts';
+import type { JsonObject } from './json.ts';
+import type { AssistantMessage } from './messages.ts';
 import type { Delta, FailureKind, Progress, StopReason, ToolSpec } from './model.ts';
 import type { Check, CheckResult, Ending, Limits } from './outcome.ts';
-import type { ToolResult } from './tool.ts';
+import type { Grant, Network, SandboxMode } from './rules.ts';
+import type { Checkpoint } from './snapshot.ts';
+import type { Effect, ToolResult } from './tool.ts';
 import type { Usage } from './usage.ts';
 
 /** What the journal records. Everything else about a run is a fold over these. */
 export type RunEvent =
-  | {
-      type: 'run_started';
-      task: string;
-      model: string;
-      system: string;
-      tools: ToolSpec[];
-      checks: Check[];
-      limits: Limits;
-      approve: ApprovalMode;
-    }
-  /** The harness speaks to the model. */
-  | { type: 'notice'; text: string }
+  | ({ type: 'run_started'; task: string; system: string; prompt: PromptParts } & Terms)
+  | ({ type: 'run_resumed' } & Terms)
+  /** The events before this one were copied from another run. */
+  | { type: 'run_forked'; from: string; step: number }
+  | { type: 'user_message'; text: string }
+  /** The harness speaks to the model. News is what it saw in the world; the rest follows from the record. */
+  | { type: 'notice'; text: string; about?: 'news' | 'failed_check' | 'denied_check' }
   /** The harness speaks to the user. */
   | { type: 'warning'; message: string }
   /** A request's body: the first `keep` bytes of the one before, and then `add`, joined. */
   | { type: 'request'; number: number; step: number; sha256: string; keep: number; add: string[] }
   | ({ type: 'reply'; step: number; message: AssistantMessage; stop: StopReason; ms: number } & Spend)
-  | { type: 'request_failed'; step: number; kind: FailureKind; message: string; retryInMs?: number; spend?: Spend }
+  | {
+      type: 'request_failed';
+      step: number;
+      kind: FailureKind;
+      message: string;
+      retryInMs?: number;
+      spend?: Spend;
+      concession?: string;
+    }
   /** The provider refused the images added since the last reply, so words take their place. */
   | { type: 'images_withdrawn'; reason: string }
-  | { type: 'approval'; question: Question; answer: 'allowed' | 'denied' | 'unanswered' }
-  | { type: 'call_started'; callId: string; name: string }
+  | {
+      type: 'approval';
+      question: Question;
+      answer: 'allowed' | 'denied' | 'unanswered';
+      grants?: Grant[];
+      waitedMs?: number;
+    }
+  | { type: 'call_started'; callId: string; name: string; effect: Effect['type']; clearance: Clearance }
+  /** A file tool is about to replace a file. With the two hashes, a crash leaves no doubt whether it did. */
+  | { type: 'write_started'; callId: string; path: string; before: string | null; after: string; backup?: string }
   | ({ type: 'call_finished'; callId: string; name: string; ms: number } & Observation)
-  | { type: 'check_started'; command: string }
+  /** A catch-up is the first look of a process that takes up a stored run. */
+  | ({ type: 'checkpoint'; isCatchUp?: true } & Checkpoint)
+  | { type: 'check_started'; command: string; clearance: Clearance }
   | { type: 'check_finished'; result: CheckResult }
   | { type: 'run_finished'; ending: Ending; changedFiles: string[] };
+
+/** What a run works under, from its start or from a resume. */
+export interface Terms {
+  model: string;
+  tools: ToolSpec[];
+  /** The names of those that a program brought. */
+  customTools: string[];
+  checks: Check[];
+  limits: Limits;
+  approve: ApprovalMode;
+  walls: Walls;
+  /** What a resume starts from. */
+  settings: JsonObject;
+}
+
+/** The sandbox that a run got, which may be less than it asked for. */
+export interface Walls {
+  mode: SandboxMode;
+  /** Such as `bubblewrap`. Null where the mode is `off`. */
+  by: string | null;
+  network: Network;
+}
+
+export const NO_WALLS: Walls = { mode: 'off', by: null, network: 'on' };
+
+/** What the system prompt is made from. */
+export interface PromptParts {
+  workspace: string;
+  platform: string;
+  /** Whether the model thinks by itself before it answers. */
+  modelReasons: boolean;
+  checks: readonly Check[];
+  walls: Walls;
+  instructions: readonly Instructions[];
+}
+
+export interface Instructions {
+  /** Where the text came from, as the model should name it. */
+  source: string;
+  text: string;
+}
 
 export interface Spend {
   usage: Usage;
@@ -44,10 +101,10 @@ export interface Spend {
 export const CALL_STATUSES = ['ok', 'error', 'invalid', 'denied', 'timed_out', 'skipped'] as const;
 
 /** What came of a call. */
-export interface Observation {
+export interface Observation extends Omit<ToolResult, 'isError'> {
   status: (typeof CALL_STATUSES)[number];
-  content: Content[];
-  wrote?: ToolResult['wrote'];
+  /** Nobody saw how it ended. */
+  isUnknown?: true;
 }
 
 /** `at` is ISO 8601. */

@@ -23,6 +23,11 @@ export function formatCost(usd: number | null): string {
 /** At most `max` characters and an ellipsis. */
 export const clip = (text: string, max: number) => (text.length > max ? `${text.slice(0, max).toWellFormed()}…` : text);
 
+/** The first few names, and how many more there are. */
+export function listed(names: readonly string[], most = 20): string {
+  return names.slice(0, most).join(', ') + (names.length > most ? `, and ${names.length - most} more` : '');
+}
+
 /** Relative inside the workspace, absolute outside it. */
 export function shortPath(path: string, root: string): string {
   if (path === root) return '.';

@@ -19,6 +19,9 @@ export interface Question {
   rules: Rule[];
 }
 
+/** True allows it once. The objects also grant the question's rules: for the run, for the project, or for a while. */
+export type Answer = boolean | { for: 'run' | 'project' } | { minutes: number };
+
 /** What a call may go ahead with. */
 export interface Clearance {
   /** For the journal: the mode, rule or grant that let it through. */

@@ -17,6 +17,8 @@ export interface ModelRequest {
   system: string;
   tools: readonly ToolSpec[];
   messages: readonly Message[];
+  /** Those that this model's failures have named so far. */
+  concessions?: readonly string[];
 }
 
 export type StopReason =
@@ -58,6 +60,8 @@ export interface Failure {
   retryAfterMs?: number;
   /** Tokens that were billed all the same. */
   usage?: Usage;
+  /** A change to all later requests that gets past this refusal. */
+  concession?: string;
 }
 
 export type Delta = { type: 'text' | 'reasoning'; text: string };

@@ -1,3 +1,5 @@
+import type { Rule } from './rules.ts';
+
 export const EXIT_CODES = {
   verified: 0,
   unverified: 0,
@@ -34,6 +36,8 @@ export interface CheckResult extends Check {
   exitCode: number | null;
   ms: number;
   output: string;
+  /** What the sandbox refused a check that did not pass. */
+  denials?: Rule[];
 }
 
 export interface Limits {

@@ -34,7 +34,7 @@ export function patternsOf(rules: readonly Rule[], kind: RuleKind): string[] {
 }
 
 /** A name, `*.name`, an address or `*`, perhaps with a port. */
-export const HOST_PATTERN = /^(\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:.]+\])(?::(\d{1,5}))?$/i;
+export const HOST_PATTERN = /^(\*|(?:\*\.)?[\w-]+(?:\.[\w-]+)*\.?|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?$/;
 
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]'];
 

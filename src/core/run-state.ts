@@ -1,9 +1,12 @@
-import type { RunEvent, Spend } from './events.ts';
-import type { CheckResult } from './outcome.ts';
+import type { EventOf, RunEvent, Spend } from './events.ts';
+import type { ToolCall } from './messages.ts';
+import type { Reply } from './model.ts';
+import type { Check, CheckResult } from './outcome.ts';
 import type { Grant } from './rules.ts';
+import type { Checkpoint } from './snapshot.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
 
-/** The running totals of a run. */
+/** Where a run stands. The loops keep nothing else from one step to the next, so any run can be taken up again. */
 export interface RunState {
   /** Replies received. */
   readonly steps: number;
@@ -13,16 +16,32 @@ export interface RunState {
   /** The cost of the requests whose price is known. */
   readonly knownCostUsd: number;
   readonly hasUnknownCost: boolean;
+  /** The totals when the user last spoke. Budgets count from there. */
+  readonly turnStart: Spent;
   /** The text of the last reply, if it made no calls. */
   readonly answer: string;
   /** The next reply continues the last. */
   readonly isPaused: boolean;
+  /** The last reply, until the harness or the user has answered it. */
+  readonly openReply?: Pick<Reply, 'message' | 'stop'>;
+  /** Its calls that have no result yet. */
+  readonly waiting: readonly ToolCall[];
   /** The latest result of each check. */
   readonly checks: readonly CheckResult[];
+  /** How often checks have gone back to the model in this turn: as failed, and as denied by the sandbox. */
+  readonly fixes: number;
+  readonly deniedRounds: number;
   /** Absolute paths that the file tools wrote. */
   readonly written: readonly string[];
+  readonly checkpoints: readonly Checkpoint[];
   /** Expired ones included. */
   readonly grants: readonly Grant[];
+}
+
+interface Spent {
+  steps: number;
+  costUsd: number;
+  tokens: number;
 }
 
 export const NEW_RUN: RunState = {
@@ -31,41 +50,78 @@ export const NEW_RUN: RunState = {
   usage: NO_USAGE,
   knownCostUsd: 0,
   hasUnknownCost: false,
+  turnStart: { steps: 0, costUsd: 0, tokens: 0 },
   answer: '',
   isPaused: false,
+  waiting: [],
   checks: [],
+  fixes: 0,
+  deniedRounds: 0,
   written: [],
+  checkpoints: [],
   grants: [],
 };
 
 const NOT_RUN = { status: 'not_run', exitCode: null, ms: 0, output: '' } as const;
+const NO_ROUNDS = { fixes: 0, deniedRounds: 0 };
 
 export function nextState(state: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case 'run_started':
-      return { ...state, checks: event.checks.map((check) => ({ ...check, ...NOT_RUN })) };
+    case 'run_resumed':
+      return { ...state, checks: event.checks.map((check) => resultOf(check, state)) };
+    case 'run_forked': {
+      // The conversation carries over. What was spent, changed and allowed stays with the other run.
+      const { steps, requests, answer, isPaused, openReply, waiting } = state;
+      return newTurn({ ...NEW_RUN, steps, requests, answer, isPaused, openReply, waiting });
+    }
+    case 'user_message':
+      return { ...newTurn(answered(state)), answer: '', isPaused: false };
+    case 'notice':
+      return event.about === 'news' ? state : countRound(answered(state), event);
     case 'request':
-      return { ...state, requests: event.number };
-    case 'reply':
-      return {
-        ...spend(state, event),
-        steps: event.step,
-        answer: event.message.calls.length ? '' : (state.isPaused ? state.answer : '') + event.message.text,
-        isPaused: event.stop === 'paused',
-      };
+      return { ...state, requests: event.number, openReply: undefined, waiting: [] };
+    case 'reply': {
+      const { message, stop } = event;
+      const answer = message.calls.length ? '' : (state.isPaused ? state.answer : '') + message.text;
+      const open = { openReply: { message, stop }, waiting: message.calls };
+      return { ...spend(state, event), ...open, steps: event.step, answer, isPaused: stop === 'paused' };
+    }
     case 'request_failed':
       return event.spend ? spend(state, event.spend) : state;
+    case 'approval':
+      return event.grants ? { ...state, grants: [...state.grants, ...event.grants] } : state;
     case 'call_finished': {
       const path = event.wrote?.path;
-      return path && !state.written.includes(path) ? { ...state, written: [...state.written, path] } : state;
+      const written = path && !state.written.includes(path) ? [...state.written, path] : state.written;
+      return { ...state, written, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
     }
+    case 'checkpoint':
+      return { ...state, checkpoints: [...state.checkpoints, event] };
     case 'check_finished': {
       const { result } = event;
       return { ...state, checks: state.checks.map((check) => (check.command === result.command ? result : check)) };
     }
+    case 'run_finished':
+      // Whoever resumes a run that used up its attempts wants it to have more.
+      return event.ending.outcome === 'failed' ? { ...state, ...NO_ROUNDS } : state;
     default:
       return state;
   }
+}
+
+const resultOf = (check: Check, { checks }: RunState): CheckResult => ({
+  ...(checks.find(({ command }) => command === check.command) ?? NOT_RUN),
+  ...check,
+});
+
+const answered = (state: RunState): RunState => (state.waiting.length ? state : { ...state, openReply: undefined });
+
+const newTurn = (state: RunState): RunState => ({ ...state, ...NO_ROUNDS, turnStart: totalsOf(state) });
+
+function countRound(state: RunState, { about }: EventOf<'notice'>): RunState {
+  if (about === 'failed_check') return { ...state, fixes: state.fixes + 1 };
+  return about === 'denied_check' ? { ...state, deniedRounds: state.deniedRounds + 1 } : state;
 }
 
 function spend(state: RunState, { usage, costUsd }: Spend): RunState {
@@ -75,6 +131,17 @@ function spend(state: RunState, { usage, costUsd }: Spend): RunState {
     knownCostUsd: state.knownCostUsd + (costUsd ?? 0),
     hasUnknownCost: state.hasUnknownCost || costUsd === null,
   };
+}
+
+const totalsOf = ({ steps, knownCostUsd, usage }: RunState): Spent => ({
+  steps,
+  costUsd: knownCostUsd,
+  tokens: usage.input + usage.output,
+});
+
+export function spentThisTurn(state: RunState): Spent {
+  const [now, then] = [totalsOf(state), state.turnStart];
+  return { steps: now.steps - then.steps, costUsd: now.costUsd - then.costUsd, tokens: now.tokens - then.tokens };
 }
 
 /** Null unless every request's price is known. */

@@ -3,6 +3,8 @@ import type { Recorded, RunEvent } from './events.ts';
 /** Where runs are kept. */
 export interface Store {
   create(header: RunHeader): Promise<Journal>;
+  /** Takes over a run that nobody is writing. */
+  reopen(id: string): Promise<Journal>;
   /** Newest first. */
   ids(): Promise<string[]>;
   header(id: string): Promise<RunHeader>;
@@ -10,20 +12,30 @@ export interface Store {
   read(id: string, onDamage?: (line: number) => void): AsyncIterable<Recorded>;
   /** Whether a process is writing this run now. */
   isLive(id: string): Promise<boolean>;
+  /** When a process last wrote this run or held it open, to within `HEARTBEAT_MS`. */
+  lastAliveMs(id: string): Promise<number>;
+  /** Where the run's long outputs are. */
+  outputFolder(id: string): string;
+  /** Refuses a live run. */
+  remove(id: string): Promise<void>;
 }
+
+export const HEARTBEAT_MS = 100;
 
 export interface RunHeader {
   id: string;
   /** ISO 8601. */
   startedAt: string;
   workspace: string;
+  /** The repository that a fork belongs to, wherever its worktree is. */
+  project?: string;
   pawlVersion: string;
 }
 
 /** The one writer of one run. */
 export interface Journal {
   /** Once this settles, the event survives the death of the process. */
-  append(event: RunEvent): Promise<void>;
+  append(event: RunEvent | Recorded): Promise<void>;
   /** Once this settles, all appended events survive a loss of power. */
   flush(): Promise<void>;
   files: RunFiles;

@@ -2,6 +2,7 @@ import type { Environment } from './environment.ts';
 import type { Content } from './messages.ts';
 import type { ToolSpec } from './model.ts';
 import type { Rule } from './rules.ts';
+import type { Redactor } from './secret.ts';
 import type { RunFiles } from './store.ts';
 
 /** What a call would do. Guards judge this, never the tool's name. */
@@ -19,6 +20,11 @@ export interface ToolContext {
   /** Aborted when the call times out or the run ends. */
   signal: AbortSignal;
   files: RunFiles;
+  callId: string;
+  /** Hides secrets. Every result passes through it; a tool that cuts or stores text uses it first. */
+  redactor: Pick<Redactor, 'text' | 'stream'>;
+  /** Await this before replacing a file. */
+  announceWrite(path: string, before: Uint8Array | undefined, after: Uint8Array): Promise<void>;
   /** The most characters that one result should hold. */
   maxChars: number;
   /** Shows output to whoever is watching. The model sees only the result. */
@@ -28,8 +34,12 @@ export interface ToolContext {
 export interface ToolResult {
   content: Content[];
   isError?: boolean;
-  /** A file that the call wrote. `backup` is the path of a copy of what was there before. */
-  wrote?: { path: string; backup?: string };
+  /** A file that the call wrote. */
+  wrote?: { path: string };
+  /** A file whose content the model now knows. Inside the workspace, the path is relative. */
+  saw?: { path: string; sha256: string };
+  /** The job that it left running. */
+  job?: number;
 }
 
 /** A call whose arguments have passed the tool's schema. */

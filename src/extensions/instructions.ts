@@ -1,11 +1,11 @@
 // AGENTS.md and its kin: the user's own file, then one per folder from the repository's root down to the workspace.
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
-import type { Instructions } from '../context/prompt.ts';
 import { decodeDocument } from '../core/encoding.ts';
 import { codeOf, messageOf } from '../core/errors.ts';
+import type { Instructions } from '../core/events.ts';
 import { formatBytes, KIB, MIB } from '../core/format.ts';
-import { foldersDownTo } from '../workspace/list-files.ts';
+import { foldersDownTo } from '../workspace/project-root.ts';
 
 const MAX_TOTAL_BYTES = 32 * KIB;
 const MAX_FILE_BYTES = MIB;

@@ -1,12 +1,12 @@
 import { count, formatCost, formatDuration } from '../core/format.ts';
 import { CONTINUE, type Guard } from '../core/guard.ts';
 import type { Ending, Limits } from '../core/outcome.ts';
-import type { RunState } from '../core/run-state.ts';
+import { type RunState, spentThisTurn } from '../core/run-state.ts';
 
 const overBudget = (reason: string, what: string, flag: string): Ending => ({
   outcome: 'over_budget',
   reason,
-  message: `The run reached its limit of ${what}. Raise ${flag} to allow more.`,
+  message: `The run reached its limit of ${what}. To go on, resume it with a higher ${flag}, or with a message.`,
 });
 
 export const outOfTime = ({ maxTimeMs }: Limits) => overBudget('max_time', formatDuration(maxTimeMs), '--max-time');
@@ -15,10 +15,11 @@ export const outOfTime = ({ maxTimeMs }: Limits) => overBudget('max_time', forma
 export function budgetGuard(limits: Limits, elapsedMs: () => number): Guard {
   const { maxSteps, maxCostUsd, maxTokens, maxTimeMs } = limits;
 
-  function reachedLimit({ steps, knownCostUsd, usage }: RunState): Ending | undefined {
+  function reachedLimit(state: RunState): Ending | undefined {
+    const { steps, costUsd, tokens } = spentThisTurn(state);
     if (steps >= maxSteps) return overBudget('max_steps', count(maxSteps, 'step'), '--max-steps');
-    if (knownCostUsd >= maxCostUsd) return overBudget('max_cost', formatCost(maxCostUsd), '--max-cost');
-    if (maxTokens !== null && usage.input + usage.output >= maxTokens) {
+    if (costUsd >= maxCostUsd) return overBudget('max_cost', formatCost(maxCostUsd), '--max-cost');
+    if (maxTokens !== null && tokens >= maxTokens) {
       return overBudget('token_budget', count(maxTokens, 'token'), '--token-budget');
     }
     return elapsedMs() >= maxTimeMs ? outOfTime(limits) : undefined;

@@ -1,9 +1,11 @@
 // Long strings leave the log for files named by their hash, so that each is stored once and lines stay short.
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 
 const LONGEST_INLINE = 64 * 1024;
+/** An image is in a result and in a request, so even a small one is worth a blob. */
+const IMAGE = /^(?:iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)[A-Za-z0-9+/]{256}/;
 const MARK = '\0blob:';
 
 export const sha256 = (data: Uint8Array | string) => createHash('sha256').update(data).digest('hex');
@@ -23,7 +25,8 @@ export function putBlob(folder: string, data: Uint8Array | string): string {
 export function toLine(record: object, blobFolder: string): string {
   const json = JSON.stringify(record, (_, value: unknown) => {
     // Text that happens to look like a reference becomes a blob too, so that every reference in a log is ours.
-    const leaves = typeof value === 'string' && (value.length > LONGEST_INLINE || value.startsWith(MARK));
+    const leaves =
+      typeof value === 'string' && (value.length > LONGEST_INLINE || value.startsWith(MARK) || IMAGE.test(value));
     return leaves ? MARK + putBlob(blobFolder, JSON.stringify(value)) : value;
   });
   return `${json}\n`;
@@ -33,6 +36,9 @@ export function fromLine(line: string, blobFolder: string): unknown {
   if (!line.includes('\\u0000blob:')) return JSON.parse(line);
   return JSON.parse(line, (_, value: unknown) => {
     if (typeof value !== 'string' || !value.startsWith(MARK)) return value;
-    return JSON.parse(readFileSync(join(blobFolder, value.slice(MARK.length)), 'utf8'));
+    const name = value.slice(MARK.length);
+    const bytes = readFileSync(join(blobFolder, basename(name)));
+    if (sha256(bytes) !== name) throw new Error(`The blob ${name} is damaged.`);
+    return JSON.parse(bytes.toString('utf8'));
   });
 }

@@ -1,4 +1,4 @@
-import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MIB } from '../core/format.ts';
 import type { OutputFile } from '../core/store.ts';
@@ -8,7 +8,7 @@ const MAX_RUN_BYTES = 512 * MIB;
 
 /** Numbered files for long output. They are a convenience, so a full disk costs the file and not the call. */
 export function createOutputFiles(folder: string): () => OutputFile | undefined {
-  let opened = 0;
+  let opened = readdirSync(folder).reduce((most, name) => Math.max(most, Number.parseInt(name, 10) || 0), 0);
   let runRoom = MAX_RUN_BYTES;
 
   return () => {
@@ -16,7 +16,6 @@ export function createOutputFiles(folder: string): () => OutputFile | undefined 
     const path = join(folder, `${++opened}.txt`);
     let fd: number | undefined;
     try {
-      mkdirSync(folder, { recursive: true, mode: 0o700 });
       fd = openSync(path, 'wx', 0o600);
     } catch {
       return undefined;

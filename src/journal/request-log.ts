@@ -1,5 +1,4 @@
 // Every request is stored as it was sent. Each extends the one before, so only the difference is written.
-import { asBuffer } from '../core/encoding.ts';
 import type { EventOf } from '../core/events.ts';
 import { sha256 } from './blobs.ts';
 
@@ -8,19 +7,46 @@ type RequestRecord = Pick<EventOf<'request'>, 'sha256' | 'keep' | 'add'>;
 /** Split off, an image's data is the same string as in its tool result, and shares that blob. */
 const IMAGE_DATA = /(?<="|;base64,)(?=iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)([A-Za-z0-9+/=]+)/;
 
-/** Returns a function that describes each body in terms of the one it was given before. */
-export function createRequestEncoder(): (body: string) => RequestRecord {
-  let previous = Buffer.alloc(0);
-  return (body) => {
-    const bytes = Buffer.from(body);
-    const keep = sharedPrefix(previous, bytes);
-    previous = bytes;
-    return { sha256: sha256(bytes), keep, add: bytes.toString('utf8', keep).split(IMAGE_DATA) };
-  };
+export interface RequestLog {
+  /** Describes a body in terms of the last one. */
+  encode(body: string): RequestRecord;
+  /** Moves on to the body that a record describes. */
+  apply(record: RequestRecord): void;
+  /** The last body, until the next `apply`. Undefined where a record that it needs was lost. */
+  body(): Buffer | undefined;
 }
 
-export function applyRequest(previous: Uint8Array, { keep, add }: RequestRecord): Uint8Array {
-  return Buffer.concat([asBuffer(previous).subarray(0, keep), Buffer.from(add.join(''))]);
+export function createRequestLog(): RequestLog {
+  // Written in place, so that a long run is read in time linear in its journal.
+  let buffer = Buffer.alloc(0);
+  let length = 0;
+  let hash = '';
+  let isChecked = true;
+
+  function body(): Buffer | undefined {
+    isChecked ||= sha256(buffer.subarray(0, length)) === hash;
+    return isChecked ? buffer.subarray(0, length) : undefined;
+  }
+
+  let encoded: RequestRecord | undefined;
+  return {
+    body,
+    encode(text) {
+      const bytes = Buffer.from(text);
+      const keep = sharedPrefix(body() ?? Buffer.alloc(0), bytes);
+      encoded = { sha256: sha256(bytes), keep, add: bytes.toString('utf8', keep).split(IMAGE_DATA) };
+      return encoded;
+    },
+    apply(record) {
+      const added = Buffer.from(record.add.join(''));
+      const keep = Math.min(record.keep, length);
+      length = keep + added.length;
+      if (length > buffer.length) buffer = Buffer.concat([buffer.subarray(0, keep)], 2 * length);
+      added.copy(buffer, keep);
+      hash = record.sha256;
+      isChecked = record.add === encoded?.add;
+    },
+  };
 }
 
 /** In bytes, ending between characters. */

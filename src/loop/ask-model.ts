@@ -2,7 +2,6 @@
 import type { Spend } from '../core/events.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
-import { sleep } from '../core/timing.ts';
 import { NO_USAGE, type Usage } from '../core/usage.ts';
 import type { LoopParts } from './parts.ts';
 import { givingUp, retryDelay } from './retry.ts';
@@ -31,15 +30,17 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
     if (result.type === 'reply') return accept(run, parts, result, request.body, performance.now() - sentAt);
 
     failures.push(result);
-    const { kind, message, usage } = result;
+    const { kind, message, usage, concession } = result;
     const spend = usage && (await price(run, model, usage));
     // A model without vision, or a damaged image, should cost one observation and not the run.
     const blamesImages = kind === 'rejected' && run.conversation.hasNewImages();
-    const retryInMs = blamesImages ? 0 : retryDelay(result, { failures, waitedMs, hasAnswered: step > 1 });
-    await run.record({ type: 'request_failed', step, kind, message, retryInMs, spend });
+    const retryInMs = blamesImages
+      ? 0
+      : retryDelay(result, { failures, waitedMs, hasAnswered: run.hasHeardFromModel() });
+    await run.record({ type: 'request_failed', step, kind, message, retryInMs, spend, concession });
     if (retryInMs === undefined) return givingUp(result, failures.length);
     if (blamesImages) await run.record({ type: 'images_withdrawn', reason: message });
-    await sleep(retryInMs, run.signal);
+    await run.sleep(retryInMs);
     waitedMs += retryInMs;
   }
 }
@@ -48,7 +49,7 @@ async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<End
   for (const guard of guards) {
     const verdict = await guard.beforeRequest?.(run.state);
     if (verdict?.type === 'stop') return verdict.ending;
-    if (verdict?.type === 'nudge') await run.record({ type: 'notice', text: verdict.text });
+    if (verdict?.type === 'nudge') await run.record({ type: 'notice', text: verdict.text, about: 'news' });
   }
   return undefined;
 }

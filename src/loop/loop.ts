@@ -20,19 +20,20 @@ const CALL_AS_TEXT =
 /** Gives undefined when the model says that it is done, and an ending when something else stops the run. */
 export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | undefined> {
   let unusable = 0;
-  while (true) {
-    const reply = await askModel(run, parts);
+  // A resumed run may have stopped half-way through dealing with a reply.
+  for (let open = run.state.openReply; ; open = undefined) {
+    const reply = open ?? (await askModel(run, parts));
     if ('outcome' in reply) return reply;
     const { calls, text } = reply.message;
 
     if (reply.stop === 'refused') {
-      await skipCalls(run, calls, 'Not run: the reply was a refusal.');
+      await skipCalls(run, 'Not run: the reply was a refusal.');
       return { outcome: 'failed', reason: 'refused', message: `The model refused. ${text}`.trim() };
     }
 
     const correction = correctionFor(reply, parts);
     if (correction) {
-      await skipCalls(run, calls, 'Not run.');
+      await skipCalls(run, 'Not run.');
       if (++unusable > MAX_UNUSABLE) return unusableReplies(correction);
       await run.record({ type: 'notice', text: correction });
       continue;
@@ -40,13 +41,13 @@ export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | unde
     unusable = 0;
 
     if (calls.length === 0 && reply.stop === 'finished') return undefined;
-    const ending = await runCalls(run, parts, calls);
+    const ending = await runCalls(run, parts);
     if (ending) return ending;
   }
 }
 
 /** What to tell the model about a reply that must not be taken as either an action or an answer. */
-function correctionFor({ stop, message }: Reply, { tools }: LoopParts): string | undefined {
+function correctionFor({ stop, message }: Pick<Reply, 'stop' | 'message'>, { tools }: LoopParts): string | undefined {
   if (stop === 'cut_off') return CUT_OFF;
   if (stop === 'paused' || message.calls.length > 0) return undefined;
   if (!message.text.trim()) return EMPTY;

@@ -1,16 +1,31 @@
 import type { Environment } from '../core/environment.ts';
 import type { Guard } from '../core/guard.ts';
 import type { Model } from '../core/model.ts';
-import type { Tool } from '../core/tool.ts';
+import type { Rule } from '../core/rules.ts';
+import type { Effect, Tool, ToolContext } from '../core/tool.ts';
+import type { Run } from './run.ts';
 
-/** What the loop works with. */
+/** What the loop works with. All that it knows of the world comes through these. */
 export interface LoopParts {
   model: Model;
   environment: Environment;
   tools: readonly Tool[];
   guards: readonly Guard[];
+  redactor: ToolContext['redactor'];
   /** The most characters in one observation. */
   maxChars: number;
-  /** Awaited before anything that may change files. */
-  beforeChange(): Promise<unknown>;
+  files: FileWatch;
 }
+
+/** Stands on both sides of whatever may change files. */
+export interface FileWatch {
+  /** Returns early once the run must end. */
+  before(run: Run, effect: Effect): Promise<void>;
+  /** Gives what the model should be told, if anything. */
+  after(run: Run, effect: Effect): Promise<string | undefined>;
+  /** Whether undo could bring this file back. */
+  covers(path: string): boolean;
+}
+
+export const withAccess = (environment: Environment, access: readonly Rule[]) =>
+  (access.length && environment.confinement?.widen(access)) || environment;

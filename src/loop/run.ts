@@ -1,14 +1,14 @@
 // One run in progress: its record, what follows from that record, and the ways it can be stopped or asked.
-import { type Conversation, createConversation } from '../context/conversation.ts';
+import type { Conversation } from '../context/conversation.ts';
 import type { LiveEvent, RunEvent } from '../core/events.ts';
-import { clip } from '../core/format.ts';
 import type { Question } from '../core/guard.ts';
 import { CANCELLED, type Ending } from '../core/outcome.ts';
-import { NEW_RUN, nextState, type RunState } from '../core/run-state.ts';
+import type { RunState } from '../core/run-state.ts';
 import type { Journal } from '../core/store.ts';
-import { waitFor } from '../core/timing.ts';
-import { createRequestEncoder } from '../journal/request-log.ts';
+import { sleep, waitFor } from '../core/timing.ts';
+import { type Approver, approvalOf, nobodyToAsk } from './approvals.ts';
 import { startClock } from './clock.ts';
+import type { History } from './history.ts';
 
 export interface Run {
   readonly state: RunState;
@@ -17,7 +17,12 @@ export interface Run {
   /** Aborted once the run must end. `interruption` then says why. */
   readonly signal: AbortSignal;
   interruption(): Ending | undefined;
+  /** Working time since the user last spoke. */
   elapsedMs(): number;
+  /** Whether a reply has come since this process took up the run. */
+  hasHeardFromModel(): boolean;
+  /** Returns early once the run must end. */
+  sleep(ms: number): Promise<void>;
   /** The journal hears first: what could not be recorded has not happened. */
   record(event: RunEvent): Promise<void>;
   recordRequest(body: string): Promise<void>;
@@ -30,22 +35,24 @@ export interface Run {
 
 export interface RunSetup {
   journal: Journal;
+  /** Empty for a new run. */
+  history: History;
+  /** Working time that earlier processes have used of `maxTimeMs`. */
+  spentMs: number;
   maxTimeMs: number;
   outOfTime: Ending;
   signal?: AbortSignal;
   /** Called in line, so it must be quick and must not throw. */
   listen(event: RunEvent | LiveEvent, state: RunState): void;
-  /** Absent where nobody can be asked. */
-  approve?(question: Question, signal: AbortSignal): boolean | Promise<boolean>;
+  approve?: Approver;
 }
 
-export function openRun({ journal, maxTimeMs, outOfTime, signal: outer, listen, approve }: RunSetup): Run {
-  const conversation = createConversation();
-  const encodeRequest = createRequestEncoder();
+export function openRun(setup: RunSetup): Run {
+  const { journal, history, spentMs, signal: outer, listen, approve } = setup;
   const controller = new AbortController();
   const { signal } = controller;
   const warnings = new Set<string>();
-  let state = NEW_RUN;
+  const stepsBefore = history.state.steps;
   let interruption: Ending | undefined;
 
   function interrupt(ending: Ending): void {
@@ -53,61 +60,52 @@ export function openRun({ journal, maxTimeMs, outOfTime, signal: outer, listen, 
     controller.abort();
   }
   const cancel = () => interrupt(CANCELLED);
-  const clock = startClock(maxTimeMs, () => interrupt(outOfTime));
+  const clock = startClock(Math.max(0, setup.maxTimeMs - spentMs), () => interrupt(setup.outOfTime));
   outer?.addEventListener('abort', cancel);
   if (outer?.aborted) cancel();
 
   async function record(event: RunEvent): Promise<void> {
     await journal.append(event);
-    state = nextState(state, event);
-    conversation.apply(event);
-    listen(event, state);
+    history.apply(event);
+    listen(event, history.state);
   }
 
   async function ask(question: Question): Promise<'allowed' | 'denied' | Ending> {
-    const reply =
-      approve &&
-      (await clock.pausedDuring(() => waitFor(Promise.resolve(approve(question, signal)), Infinity, signal)));
-    if (reply?.type !== 'done' || interruption) {
-      await record({ type: 'approval', question, answer: 'unanswered' });
-      return interruption ?? nobodyToAsk(question);
-    }
-    const answer = reply.value === true ? 'allowed' : 'denied';
-    await record({ type: 'approval', question, answer });
-    return answer;
+    const askedAt = performance.now();
+    // A copy: what the listener does to the question must not widen the grant.
+    const answering = async () => approve?.({ ...question, rules: [...question.rules] }, signal);
+    const reply = await clock.pausedDuring(() => waitFor(answering(), Infinity, signal));
+    const approval = approvalOf(question, reply.type === 'done' && !interruption ? reply.value : undefined);
+    await record({ ...approval, waitedMs: Math.round(performance.now() - askedAt) });
+    return approval.answer === 'unanswered' ? (interruption ?? nobodyToAsk(question)) : approval.answer;
   }
 
   return {
     get state() {
-      return state;
+      return history.state;
     },
-    conversation,
+    conversation: history.conversation,
     journal,
     signal,
     interruption: () => interruption,
-    elapsedMs: clock.elapsedMs,
+    elapsedMs: () => spentMs + clock.elapsedMs(),
+    hasHeardFromModel: () => history.state.steps > stepsBefore,
+    sleep: (ms) => sleep(ms, signal),
     record,
-    recordRequest: (body) =>
-      record({ type: 'request', number: state.requests + 1, step: state.steps + 1, ...encodeRequest(body) }),
+    recordRequest(body) {
+      const { requests, steps } = history.state;
+      return record({ type: 'request', number: requests + 1, step: steps + 1, ...history.requests.encode(body) });
+    },
     async warnOnce(message) {
       if (warnings.has(message)) return;
       warnings.add(message);
       await record({ type: 'warning', message });
     },
-    show: (event) => listen(event, state),
+    show: (event) => listen(event, history.state),
     ask,
     close() {
       clock.stop();
       outer?.removeEventListener('abort', cancel);
     },
-  };
-}
-
-function nobodyToAsk({ action, detail, why }: Question): Ending {
-  const needed = `Approval is needed, and there is nobody to ask. ${action}: ${clip(detail, 200)}`;
-  return {
-    outcome: 'needs_user',
-    reason: 'approval_needed',
-    message: `${needed}\n${why}. Run Pawl in a terminal to be asked, or pass --approve auto.`,
   };
 }

@@ -19,10 +19,10 @@ const REFUSALS: { concession: Concession; protocol: ProtocolName; says: RegExp; 
   },
 ];
 
-/** The concession that would get past this refusal, and the failure to report instead, which is retried at once. */
-export function concessionFor(refusal: Failure, protocol: ProtocolName, made: readonly Concession[]) {
+/** Where a concession would get past this refusal: the failure to report instead, which is retried at once. */
+export function concessionFor(refusal: Failure, protocol: ProtocolName, made: readonly string[]) {
   const match = REFUSALS.find((entry) => entry.protocol === protocol && entry.says.test(refusal.message));
   if (!match || made.includes(match.concession)) return undefined;
-  const retry: Failure = { type: 'failure', kind: 'transient', message: match.explanation, retryAfterMs: 0 };
-  return { concession: match.concession, retry };
+  const { concession, explanation: message } = match;
+  return { type: 'failure', kind: 'transient', message, retryAfterMs: 0, concession } as const;
 }

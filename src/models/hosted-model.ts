@@ -64,13 +64,13 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     return draft.usage ? { ...fault, usage: draft.usage } : fault;
   }
 
-  let concessions: readonly Concession[] = [];
+  let learnt: readonly Concession[] = [];
 
   function concede(result: Reply | Failure, made: readonly Concession[]): Reply | Failure {
     const needed = result.type === 'failure' && concessionFor(result, provider.protocol, made);
     if (!needed) return result;
-    concessions = [...concessions, needed.concession];
-    return needed.retry;
+    learnt = [...learnt, needed.concession];
+    return needed;
   }
 
   return {
@@ -78,8 +78,8 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     reasons: target.reasons,
     contextWindow: target.contextWindow,
     prepare(request) {
-      const made = concessions;
-      const encoded = protocol.encode(request, { ...target, concessions });
+      const made = [...learnt, ...((request.concessions ?? []) as Concession[])];
+      const encoded = protocol.encode(request, { ...target, concessions: made });
       const body = wellFormedJson(encoded.body);
       const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
       return {

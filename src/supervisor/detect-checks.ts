@@ -2,7 +2,7 @@
 import { join, relative } from 'node:path';
 import { isObject, parseJson } from '../core/json.ts';
 import type { Check } from '../core/outcome.ts';
-import { foldersDownTo } from '../workspace/list-files.ts';
+import { foldersDownTo } from '../workspace/project-root.ts';
 import { type Ancestry, type Folder, findUp, isExecutable, openFolder } from './folder.ts';
 
 const LOCK_FILES = {

@@ -3,7 +3,7 @@ import { waitFor } from '../core/timing.ts';
 import type { Tool, ToolResult } from '../core/tool.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 import { type Jobs, MAX_RUNNING_JOBS } from './shell/jobs.ts';
-import { type ShellCommand, startShell } from './shell/shell-command.ts';
+import { describeDenials, type ShellCommand, startShell } from './shell/shell-command.ts';
 
 export const DEFAULT_WAIT_SECONDS = 120;
 export const MAX_WAIT_SECONDS = 3600;
@@ -11,10 +11,14 @@ export const MAX_WAIT_SECONDS = 3600;
 export const BACKSTOP_MS = (MAX_WAIT_SECONDS + 30) * 1000;
 
 export function bashTool(jobs: Jobs): Tool {
-  async function keepAsJob(command: ShellCommand): Promise<string> {
-    if (jobs.running().length < MAX_RUNNING_JOBS) return `[Running in the background as job ${jobs.add(command).id}.]`;
+  async function keepAsJob(command: ShellCommand): Promise<{ note: string; job?: number }> {
+    if (jobs.running().length < MAX_RUNNING_JOBS) {
+      const job = jobs.add(command).id;
+      return { note: `[Running in the background as job ${job}.]`, job };
+    }
     await command.stop();
-    return `[Its background processes were stopped: ${MAX_RUNNING_JOBS} jobs are running already. Stop one first.]`;
+    const note = `[Its background processes were stopped: ${MAX_RUNNING_JOBS} jobs are running already. Stop one first.]`;
+    return { note };
   }
 
   return makeTool({
@@ -31,30 +35,38 @@ export function bashTool(jobs: Jobs): Tool {
         .optional()
         .describe(`Default ${DEFAULT_WAIT_SECONDS}`),
       background: z.boolean().optional().describe('Return at once, for servers and watchers'),
+      access: z
+        .array(z.string())
+        .max(20)
+        .optional()
+        .describe('Ask the user for more than the sandbox allows: net:HOST, write:PATH, read:PATH or unsandboxed'),
     }),
     timeoutMs: BACKSTOP_MS,
-    effect: ({ command }) => ({ type: 'command', command }),
+    effect: ({ command, access }) => ({ type: 'command', command, access }),
     async run({ command: text, timeout_seconds: seconds = DEFAULT_WAIT_SECONDS, background }, context) {
       const command = await startShell(text, context);
-      if (background) return success(await keepAsJob(command));
+      if (background) {
+        const { note, job } = await keepAsJob(command);
+        return { ...success(note), job };
+      }
 
       const waited = await waitFor(command.exited, seconds * 1000, context.signal);
+      if (waited.type !== 'done') await command.stop();
+      const output = command.takeOutput();
+      const denied = describeDenials((await command.denials?.(output)) ?? []);
       if (waited.type !== 'done') {
-        await command.stop();
         const advice = 'If it needs longer, raise timeout_seconds or run it in the background.';
         const why =
           waited.type === 'aborted' ? '[Interrupted.]' : `[Timed out after ${seconds} s and stopped. ${advice}]`;
-        return report(failure, command.takeOutput(), why);
+        return report(failure, output, why, denied);
       }
       const exitCode = waited.value;
-      const output = command.takeOutput();
       const status = exitCode !== 0 || !output ? `[Exit code ${exitCode}${output ? '' : ', no output'}.]` : '';
-      return report(
-        exitCode === 0 ? success : failure,
-        output,
-        status,
-        command.isRunning() ? await keepAsJob(command) : '',
-      );
+      const kept = command.isRunning() ? await keepAsJob(command) : undefined;
+      return {
+        ...report(exitCode === 0 ? success : failure, output, status, denied, kept?.note ?? ''),
+        job: kept?.job,
+      };
     },
   });
 }

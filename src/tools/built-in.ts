@@ -9,6 +9,18 @@ import { searchTool } from './search.ts';
 import type { Jobs } from './shell/jobs.ts';
 import { writeTool } from './write.ts';
 
-export function builtInTools(seen: SeenFiles, jobs: Jobs): Tool[] {
-  return [bashTool(jobs), jobTool(jobs), readTool(seen), editTool(seen), writeTool(seen), searchTool(), listTool()];
+/** What the tools of one run share. */
+export interface ToolMemory {
+  seen: SeenFiles;
+  jobs: Jobs;
 }
+
+export const BUILT_IN: Record<string, (memory: ToolMemory) => Tool> = {
+  bash: ({ jobs }) => bashTool(jobs),
+  job: ({ jobs }) => jobTool(jobs),
+  read: ({ seen }) => readTool(seen),
+  edit: ({ seen }) => editTool(seen),
+  write: ({ seen }) => writeTool(seen),
+  search: searchTool,
+  list: listTool,
+};

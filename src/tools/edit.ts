@@ -29,13 +29,13 @@ export function editTool(seen: SeenFiles): Tool {
       const status = seen.statusOf(old);
       const { file, wrote } = await saveText(old.path, edited.text, old, context);
       // An edit needs only the text that it quotes, but it teaches the model nothing about the rest of the file.
-      if (status === 'current') seen.remember(file);
+      const saw = status === 'current' ? seen.remember(file) : undefined;
       const notes = [
         `Edited ${path} at line ${edited.line}.`,
         ...(edited.isExact ? [] : ["old_text differed in spacing or punctuation; the file's own was kept."]),
         ...(status === 'changed' ? ['Other parts of the file have changed since you read it.'] : []),
       ];
-      return { ...success(notes.join(' ')), wrote };
+      return { ...success(notes.join(' ')), wrote, saw };
     },
   });
 }

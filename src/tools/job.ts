@@ -5,6 +5,7 @@ import type { Tool } from '../core/tool.ts';
 import { BACKSTOP_MS, DEFAULT_WAIT_SECONDS, MAX_WAIT_SECONDS } from './bash.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 import type { Job, Jobs } from './shell/jobs.ts';
+import { describeDenials } from './shell/shell-command.ts';
 
 export function jobTool(jobs: Jobs): Tool {
   const listing = async () => (await Promise.all(jobs.all().map(describe))).join('\n') || 'There are no jobs.';
@@ -28,7 +29,9 @@ export function jobTool(jobs: Jobs): Tool {
       if (action === 'wait') await waitFor(job.command.ended, seconds * 1000, signal);
       if (action === 'stop') await jobs.stop(job);
       const status = await describe(job);
-      return success(`${job.command.takeOutput() || '[No new output.]'}\n${status}`);
+      const output = job.command.takeOutput();
+      const denied = describeDenials((output && (await job.command.denials?.(output))) || []);
+      return success([output || '[No new output.]', status, denied].filter(Boolean).join('\n'));
     },
   });
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { count } from '../core/format.ts';
 import type { Tool } from '../core/tool.ts';
+import { readsPath } from './files/load-file.ts';
 import { globFilter, ripgrep } from './files/ripgrep.ts';
-import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_ENTRIES = 300;
 const MAX_LISTING_BYTES = 16_000_000;
@@ -12,7 +13,7 @@ export function listTool(): Tool {
     name: 'list',
     description: 'List the files under a folder, by default the workspace. Skips what git ignores.',
     input: z.strictObject({ path: z.string().optional(), glob: z.string().optional().describe('Such as *.test.js') }),
-    effect: onlyReads,
+    effect: readsPath,
     async run(target, context) {
       const chunks: Buffer[] = [];
       let size = 0;

@@ -10,7 +10,7 @@ export interface ToolParts<Args> {
   description: string;
   input: InputSchema<Args>;
   timeoutMs?: number;
-  effect(args: Args, environment: Environment): Effect | Promise<Effect>;
+  effect(args: NoInfer<Args>, environment: Environment): Effect | Promise<Effect>;
   run(args: Args, context: ToolContext): Promise<ToolResult>;
 }
 
@@ -29,6 +29,5 @@ export function makeTool<Args>({ name, description, input, timeoutMs, effect, ru
   };
 }
 
-export const onlyReads = (): Effect => ({ type: 'read' });
 export const success = (message: string): ToolResult => ({ content: [text(message)] });
 export const failure = (message: string): ToolResult => ({ content: [text(message)], isError: true });

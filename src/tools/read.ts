@@ -5,9 +5,9 @@ import { decodeText } from '../core/encoding.ts';
 import { count } from '../core/format.ts';
 import type { Tool, ToolResult } from '../core/tool.ts';
 import { lineBreakOf } from './files/lines.ts';
-import { loadFile } from './files/load-file.ts';
+import { loadFile, readsPath } from './files/load-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
-import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_LINE_CHARS = 2000;
 /** Room for the notes at the end of a page. */
@@ -25,17 +25,18 @@ export function readTool(seen: SeenFiles): Tool {
     name: 'read',
     description: 'Read a text file, with line numbers, or look at an image. Long files come in pages.',
     input,
-    effect: onlyReads,
-    async run(args, { environment, maxChars }) {
+    effect: readsPath,
+    async run(args, { environment, maxChars, redactor }) {
       const file = await loadFile(args.path, environment);
       if (!file) return failure(`${args.path} does not exist. Use list or search to find the file.`);
-      const text = decodeText(file.bytes)?.text;
-      if (text === undefined) return (await import('./files/binary-file.ts')).describeBinary(args.path, file.bytes);
+      const raw = decodeText(file.bytes)?.text;
+      if (raw === undefined) return (await import('./files/binary-file.ts')).describeBinary(args.path, file.bytes);
 
+      // Before it is cut into pages, which could split a secret.
+      const text = redactor.text(raw);
       const room = maxChars - NOTE_CHARS;
       const result = jsonOutline(text, args, room) ?? page(text, args, room);
-      if (!result.isError) seen.remember(file);
-      return result;
+      return result.isError ? result : { ...result, saw: seen.remember(file) };
     },
   });
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import type { Tool } from '../core/tool.ts';
+import { readsPath } from './files/load-file.ts';
 import { globFilter, ripgrep } from './files/ripgrep.ts';
 import { createSearchReader, type SearchLine } from './files/search-lines.ts';
-import { failure, makeTool, onlyReads, success } from './make-tool.ts';
+import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_MATCHES = 200;
 const RIPGREP_FAILED = 2;
@@ -19,7 +20,7 @@ export function searchTool(): Tool {
       glob: z.string().optional().describe('Such as *.ts'),
       context: z.int().min(0).max(20).optional().describe('Lines around each match'),
     }),
-    effect: onlyReads,
+    effect: readsPath,
     async run({ pattern, context: around = 0, ...target }, context) {
       const read = createSearchReader();
       const isWanted = await globFilter(target, context.environment);

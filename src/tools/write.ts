@@ -31,8 +31,8 @@ export function writeTool(seen: SeenFiles): Tool {
         if (text === old.text) return success(`${path} already has this text. Its line ends are kept as they are.`);
       }
       const { file, wrote } = await saveText(await locate(path, context.environment), text, old, context);
-      seen.remember(file);
-      return { ...success(`${old ? 'Replaced' : 'Created'} ${path} (${formatBytes(file.bytes.length)}).`), wrote };
+      const message = `${old ? 'Replaced' : 'Created'} ${path} (${formatBytes(file.bytes.length)}).`;
+      return { ...success(message), wrote, saw: seen.remember(file) };
     },
   });
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fileStore, newRunId } from '../../src/journal/file-store.ts';
-import { applyRequest, createRequestEncoder } from '../../src/journal/request-log.ts';
+import { createRequestLog } from '../../src/journal/request-log.ts';
 import { bash, play } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
@@ -33,9 +33,9 @@ test('any text reads back as it was written', async () => {
 
 test('an image is stored once, though it is in both a result and a request', async () => {
   const data = `iVBORw0KGgo${'A'.repeat(100_000)}`;
-  const request = createRequestEncoder()(JSON.stringify({ url: `data:image/png;base64,${data}` }));
+  const request = createRequestLog().encode(JSON.stringify({ url: `data:image/png;base64,${data}` }));
   const { folder, log } = await stored([
-    { type: 'call_finished', content: [{ data }] },
+    { type: 'call_finished', callId: 'a', content: [{ data }] },
     { type: 'request', ...request },
   ]);
   expect(readdirSync(join(folder, 'blobs'))).toHaveLength(1);
@@ -56,6 +56,38 @@ test('a damaged line is reported, and the rest still reads', async () => {
   expect(damaged).toEqual([3, 5]);
 });
 
+test('a record that follows damage on its line is saved, and one that lost a field is not taken for whole', async () => {
+  const { log, readBack } = await stored([]);
+  const [b, c] = [notice('b'), notice('c')].map((event) => JSON.stringify(event));
+  appendFileSync(log, `\0\0\0${b}\n{"type":"notice","te${c}\n{"type":"reply","step":1}\n`);
+  const damaged: number[] = [];
+  expect(await readBack((line: number) => damaged.push(line))).toEqual([notice('b'), notice('c')]);
+  expect(damaged).toEqual([2, 3, 4]);
+});
+
+test('a torn log is appended to on a fresh line, and its bytes stay', async () => {
+  const { store, id, log, readBack } = await stored([notice('a')]);
+  appendFileSync(log, '{"type":"noti');
+  const original = readFileSync(log, 'utf8');
+  const journal = await store.reopen(id);
+  await journal.append(notice('b') as any);
+  await journal.close();
+  expect(readFileSync(log, 'utf8').startsWith(original)).toBe(true);
+  expect(await readBack()).toEqual([notice('a'), notice('b')]);
+});
+
+test('a run has one writer, and a claim whose process id now belongs to another does not count', async () => {
+  const { store, id, folder } = await stored([]);
+  const first = await store.reopen(id);
+  await expect(store.reopen(id)).rejects.toThrow(`in use by process ${process.pid}`);
+  await expect(store.remove(id)).rejects.toThrow('in use');
+  const claim = readdirSync(folder).find((name) => name.startsWith('lock-')) ?? '';
+  await first.close();
+  if (process.platform === 'linux') writeFileSync(join(folder, claim.replace(/^(lock-\d+)-\d+/, '$1-1')), '');
+  await (await store.reopen(id)).close();
+  expect(readdirSync(folder).sort()).toEqual(['journal.jsonl', 'outputs']);
+});
+
 test('a newer format is refused by name', async () => {
   const { log, readBack } = await stored([]);
   writeFileSync(log, '{"type":"header","format":2,"pawlVersion":"9.0.0"}\n');
@@ -66,18 +98,19 @@ test('any series of requests can be rebuilt byte for byte', () => {
   const piece = fc.constantFrom('é', 'è', '😀', '😁', 'x'.repeat(300), '"/9j/AAAA"', ']');
   fc.assert(
     fc.property(fc.array(fc.string({ unit: piece })), (bodies) => {
-      const encode = createRequestEncoder();
-      let rebuilt = new Uint8Array();
+      const [writing, reading] = [createRequestLog(), createRequestLog()];
       for (const body of bodies) {
-        rebuilt = applyRequest(rebuilt, JSON.parse(JSON.stringify(encode(body))));
-        expect(Buffer.from(rebuilt).toString()).toBe(body);
+        const record = writing.encode(body);
+        writing.apply(record);
+        reading.apply(JSON.parse(JSON.stringify(record)));
+        expect(reading.body()?.toString()).toBe(body);
       }
     }),
   );
 });
 
 test('a call is in the journal before it has any effect', async () => {
-  const { outputs } = await play(project(), [bash('tail -n 1 "$PAWL_HOME"/runs/*/journal.jsonl')]);
+  const { outputs } = await play(project(), [bash('tail -n 1 "$PAWL_HOME"/runs/*/journal.jsonl')], { sandbox: 'off' });
   expect(JSON.parse(outputs[0]).type).toBe('call_started');
 });
 

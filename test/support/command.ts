@@ -5,6 +5,7 @@ import { onTestFinished } from 'vitest';
 import { startScriptedServer } from '../../src/testing/index.ts';
 import { thenDone } from './play.ts';
 import { type Project, REPOSITORY } from './project.ts';
+import { UNATTENDED_FLAGS } from './walls.ts';
 
 export const PAWL = join(REPOSITORY, 'dist', 'pawl.js');
 
@@ -39,5 +40,5 @@ export async function serve(replies: any[]) {
   const server = await startScriptedServer(thenDone(replies));
   onTestFinished(() => server.close());
   const model = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`];
-  return { server, model, run: ['run', 'Do the task.', ...model, '--approve', 'auto'] };
+  return { server, model, run: ['run', 'Do the task.', ...model, ...UNATTENDED_FLAGS] };
 }

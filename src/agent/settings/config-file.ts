@@ -30,7 +30,7 @@ const SYNTAX: Partial<Record<ReturnType<typeof printParseErrorCode>, string>> = 
 };
 
 /** Reads a settings file: JSON with comments. It is only ever read. Undefined where there is none. */
-export function readConfigFile(path: string): Settings | undefined {
+export function readConfigFile(path: string, check = checkSettings): Settings | undefined {
   const text = readText(path);
   if (text === undefined) return undefined;
   const faultAt = (offset: number, message: string) => {
@@ -50,7 +50,7 @@ export function readConfigFile(path: string): Settings | undefined {
   if (repeated) throw faultAt(repeated.offset, `"${repeated.value}" is set twice. Keep one.`);
 
   const { $schema: _, ...given } = getNodeValue(root);
-  const checked = checkSettings(given);
+  const checked = check(given);
   if ('settings' in checked) return checked.settings;
   const { path: steps, complaint } = checked.problem;
   const node = findNodeAtLocation(root, steps) ?? findNodeAtLocation(root, steps.slice(0, -1)) ?? root;

@@ -6,6 +6,7 @@ import type { Settings } from './settings.ts';
 
 const asText = (text: string) => text;
 const asList = (text: string) => text.split(',').filter((name) => name.trim());
+const asNetwork = (text: string) => (/^(on|off|)$/.test(text) ? text : asList(text).map((host) => host.trim()));
 /** What is not plainly a number stays text, for the schema to refuse by name. */
 const asNumber = (text: string) => (/^\s*-?(\d+\.?\d*|\.\d+)(e\d+)?\s*$/i.test(text) ? Number(text) : text);
 
@@ -24,6 +25,9 @@ export const VALUE_FLAGS: Record<string, [keyof Settings, (text: string) => unkn
   'token-budget': ['tokenBudget', asNumber],
   'max-time': ['maxTime', asText],
   approve: ['approve', asText],
+  sandbox: ['sandbox', asText],
+  network: ['network', asNetwork],
+  container: ['container', asText],
   tools: ['offeredTools', asList],
 };
 

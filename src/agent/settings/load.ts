@@ -1,76 +1,102 @@
 // Lays the sources of settings over each other: the user's file, the project's, variables, then what was given.
+// The machine's policy has the last word.
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import type { UserFolders, Variables } from '../../core/folders.ts';
-import { APPROVAL_MODES } from '../../core/guard.ts';
 import type { Check } from '../../core/outcome.ts';
-import { foldersDownTo } from '../../workspace/list-files.ts';
 import { readConfigFile } from './config-file.ts';
 import { settingsFromVariables } from './from-text.ts';
-import { DEFAULTS, type Settings } from './settings.ts';
+import { readState, rememberedIn } from './machine-state.ts';
+import { anchorRules, joinRules } from './permissions.ts';
+import { enforce, type Policy, readPolicies } from './policy.ts';
+import { findProjectFile, type ProjectFile, wideningKeys } from './project-file.ts';
+import { DEFAULTS, type FullSettings, providerOf, type Settings } from './settings.ts';
 
 const SET_FOR_ONE_MODEL = ['effort', 'contextWindow', 'maxOutputTokens'] as const;
 
-export type FullSettings = Settings & typeof DEFAULTS;
-
 export interface LoadedSettings {
   settings: FullSettings;
+  /** What a resume starts from. It leaves out the policy, and the rules that the user can take back meanwhile. */
+  kept: FullSettings;
   /** Whose checks `settings.checks` are. */
   checkSource: Check['source'];
   /** The settings files that exist. */
   files: string[];
+  policies: Policy[];
+  projectFile?: ProjectFile;
+  /** The keys of the project's file that were left out for want of trust. */
+  untrusted: (keyof Settings)[];
   warnings: string[];
 }
 
-interface Sources {
+export interface Sources {
   given: Settings;
+  /** The settings of the run that is being resumed. They stand in for the files and variables, except for rules. */
+  earlier?: Settings;
   workspace: string;
+  /** What trust and saved rules belong to. */
+  project: string;
+  home: string;
   folders: UserFolders;
   env: Variables;
   trust: boolean;
 }
 
-export function loadSettings({ given, workspace, folders, env, trust }: Sources): LoadedSettings {
+export function loadSettings(sources: Sources): LoadedSettings {
+  const { given, earlier, workspace, home, folders, env } = sources;
   const userFile = join(folders.config, 'config.json');
-  const projectFile = foldersDownTo(workspace)
-    .map((folder) => join(folder, '.pawl', 'config.json'))
-    .findLast((file) => file !== userFile && existsSync(file));
   const user = anchored(readConfigFile(userFile), folders.config);
-  const project = projectFile ? anchored(readConfigFile(projectFile), dirname(dirname(projectFile))) : {};
-  const own = overlay(anchored(settingsFromVariables(env), '.'), anchored(given, '.'));
-
   const base = overlay<FullSettings>(DEFAULTS, user);
-  const widening = trust ? [] : wideningKeys(project, base);
+  const own = overlay(earlier ?? anchored(settingsFromVariables(env), '.'), anchored(given, '.'));
+
+  const remembered = rememberedIn(readState(folders.data), sources.project);
+  const projectFile = findProjectFile(workspace, userFile);
+  const isTrusted = sources.trust || remembered.trusted.includes(projectFile?.hash ?? '');
+  const project = anchored(projectFile?.settings, projectFile?.folder ?? '.');
+  const { allow: wanted, ...narrowing } = anchorRules(project.permissions, projectFile?.folder ?? '.', home);
+  const widening = isTrusted ? [] : wideningKeys(project, base);
   for (const key of widening) delete project[key];
   if (widening.includes('model')) for (const key of SET_FOR_ONE_MODEL) delete project[key];
-  const ignored = widening.filter((key) => own[key] === undefined);
+  const untrusted = widening.filter((key) => key === 'permissions' || (!earlier && own[key] === undefined));
 
-  const projectChecks = trust ? 'settings' : 'project';
+  const ownRules = joinRules([earlier?.permissions, anchorRules(given.permissions, workspace, home), narrowing]);
+  const lower = earlier ? DEFAULTS : overlay(base, project);
+  const kept = {
+    ...overlay<FullSettings>(lower, own),
+    keepRunsFor: given.keepRunsFor ?? base.keepRunsFor,
+    permissions: ownRules,
+  };
+  const allow = [...remembered.allow, ...(isTrusted ? wanted : [])];
+  const permissions = joinRules([ownRules, anchorRules(user.permissions, workspace, home), { allow }]);
+
+  const warnings = untrusted.length ? [ignoredFor(untrusted, projectFile, remembered.trusted.length > 0)] : [];
+  const policies = readPolicies(env);
+  let settings: FullSettings = { ...kept, permissions };
+  for (const policy of policies) {
+    const enforced = enforce(policy, settings, sources);
+    // A default that the policy lowers is no news.
+    const overruled = enforced.changed.filter((key) => (own[key] ?? project[key] ?? user[key]) !== undefined);
+    settings = enforced.settings;
+    const held = overruled.map((key) => `${key} to ${JSON.stringify(settings[key])}`);
+    if (held.length) warnings.push(`The policy in ${policy.file} holds ${held.join(', ')}.`);
+  }
+
   return {
-    settings: overlay(overlay(base, project), own),
-    checkSource: own.checks ? 'given' : project.checks ? projectChecks : 'settings',
-    files: [userFile, projectFile ?? ''].filter((file) => existsSync(file)),
-    warnings: ignored.length ? [`Ignored ${ignored.join(', ')} in ${projectFile}. Pass --trust to use them.`] : [],
+    settings,
+    kept,
+    checkSource: given.checks ? 'given' : project.checks && !isTrusted ? 'project' : 'settings',
+    files: [userFile, projectFile?.path ?? '', ...policies.map(({ file }) => file)].filter((file) => existsSync(file)),
+    policies,
+    projectFile,
+    untrusted,
+    warnings,
   };
 }
 
-/** What a repository that was only just cloned must not decide: where code and keys go, what is asked, and what is spent. */
-function wideningKeys(project: Settings, base: FullSettings): (keyof Settings)[] {
-  const { approve = base.approve, maxCost = base.maxCost, offeredTools = [] } = project;
-  const widens = {
-    model: Boolean(base.model && project.model) && providerOf(project) !== providerOf(base),
-    baseUrl: project.baseUrl !== undefined,
-    prices: project.prices !== undefined,
-    approve: APPROVAL_MODES.indexOf(approve) > APPROVAL_MODES.indexOf(base.approve),
-    requireCheck: base.requireCheck && project.requireCheck === false,
-    maxCost: maxCost > base.maxCost,
-    tokenBudget: (project.tokenBudget ?? 0) > (base.tokenBudget ?? Infinity),
-    offeredTools: offeredTools.some((name) => base.offeredTools?.includes(name) === false),
-  };
-  return (Object.keys(widens) as (keyof typeof widens)[]).filter((key) => widens[key]);
+function ignoredFor(keys: string[], file: ProjectFile | undefined, wasTrusted: boolean): string {
+  const names = keys.map((key) => (key === 'permissions' ? 'permissions.allow' : key)).join(', ');
+  return `Ignored ${names} in ${file?.path}${wasTrusted ? ', which has changed since you trusted it' : ''}. Pass --trust to use them.`;
 }
-
-const providerOf = ({ model }: Settings) => model?.split('/')[0];
 
 /** What was set for one model does not pass to another: an address set for Ollama must not get Anthropic's key. */
 function overlay<Lower extends Settings>(lower: Lower, upper: Settings): Lower {

@@ -2,8 +2,15 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isObject, type JsonObject, parseJson } from '../../core/json.ts';
+import type { Rule } from '../../core/rules.ts';
 import { writeAtomically } from '../../environments/atomic-write.ts';
-import { withLock } from '../../models/local/lock.ts';
+
+/** What the user has said of one project. */
+export type Remembered = {
+  allow: Rule[];
+  /** The hashes of the project's settings, as they were when trusted. */
+  trusted: string[];
+};
 
 const fileIn = (dataFolder: string) => join(dataFolder, 'state.json');
 
@@ -18,9 +25,26 @@ export function readState(dataFolder: string): JsonObject {
 }
 
 /** Safe while other processes do the same. */
-export function saveState(dataFolder: string, changes: JsonObject): Promise<void> {
+export async function saveState(dataFolder: string, changesTo: (state: JsonObject) => JsonObject): Promise<void> {
+  const { withLock } = await import('../../models/local/lock.ts');
   return withLock(fileIn(dataFolder), { signal: AbortSignal.timeout(30_000), onWait() {} }, async () => {
-    const state = { ...readState(dataFolder), ...changes };
-    writeAtomically(fileIn(dataFolder), Buffer.from(`${JSON.stringify(state, null, 2)}\n`));
+    const state = readState(dataFolder);
+    writeAtomically(fileIn(dataFolder), Buffer.from(`${JSON.stringify({ ...state, ...changesTo(state) }, null, 2)}\n`));
+  });
+}
+
+const projectsIn = ({ projects }: JsonObject) => (isObject(projects) ? projects : {});
+
+export function rememberedIn(state: JsonObject, project: string): Remembered {
+  const entry = projectsIn(state)[project];
+  const { allow, trusted } = isObject(entry) ? entry : {};
+  const words = (list: unknown) => (Array.isArray(list) ? list.filter((item) => typeof item === 'string') : []);
+  return { allow: words(allow), trusted: words(trusted) };
+}
+
+export function remember(dataFolder: string, project: string, change: (old: Remembered) => Partial<Remembered>) {
+  return saveState(dataFolder, (state) => {
+    const old = rememberedIn(state, project);
+    return { projects: { ...projectsIn(state), [project]: { ...old, ...change(old) } } };
   });
 }

@@ -1,5 +1,6 @@
 import type { ApprovalMode } from '../../core/guard.ts';
 import type { Effort } from '../../core/model.ts';
+import type { Network, Rules, SandboxMode } from '../../core/rules.ts';
 import type { Prices } from '../../core/usage.ts';
 
 /** A number and a unit, such as `90s`, `30m` or `1h30m`. */
@@ -27,6 +28,16 @@ export interface Settings {
   tokenBudget?: number;
   maxTime?: Duration;
   approve?: ApprovalMode;
+  sandbox?: SandboxMode;
+  network?: Network;
+  permissions?: Partial<Rules>;
+  /** Variables that commands may see although they look like secrets. */
+  passEnv?: string[];
+  /** An image to run every tool in, in place of the sandbox. */
+  container?: string;
+  containerOptions?: { engine?: 'docker' | 'podman'; memory?: string; cpus?: number; processes?: number };
+  /** How long a run is kept after its last activity. */
+  keepRunsFor?: Duration;
   /** The names of the tools to offer. By default, all. */
   offeredTools?: string[];
 }
@@ -39,7 +50,16 @@ export const DEFAULTS = {
   maxCost: 10,
   maxTime: '2h',
   approve: 'risky' as ApprovalMode,
+  sandbox: 'workspace' as SandboxMode,
+  network: 'off' as Network,
+  keepRunsFor: '30d',
 } satisfies Settings;
+
+export const CONTAINER_DEFAULTS = { memory: '4g', cpus: 2, processes: 1024 };
+
+export type FullSettings = Settings & typeof DEFAULTS;
+
+export const providerOf = ({ model }: Settings) => model?.split('/')[0];
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 

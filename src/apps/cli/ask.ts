@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { isatty, ReadStream } from 'node:tty';
-import type { Question } from '../../core/guard.ts';
+import type { Answer, Question } from '../../core/guard.ts';
 import { indented, stderr } from './terminal.ts';
 
 const TERMINAL = '/dev/tty';
@@ -45,18 +45,22 @@ async function readLine(input: ReadStream, question: string, signal: AbortSignal
   return typeof answer === 'string' ? answer.trim().toLowerCase() : undefined;
 }
 
+const GRANT_MINUTES = 15;
+const ONCE: Record<string, Answer> = { y: true, yes: true, n: false, no: false };
+const LONGER: Record<string, Answer> = { m: { minutes: GRANT_MINUTES }, r: { for: 'run' }, p: { for: 'project' } };
+
 export function createApprover(prompt: Prompt) {
-  let allowsAll = false;
-  return async ({ action, detail, why }: Question, signal: AbortSignal): Promise<boolean> => {
-    if (allowsAll) return true;
+  return async ({ action, detail, why, rules }: Question, signal: AbortSignal): Promise<Answer> => {
     stderr.line(`${action}? ${why}.`, 'yellow');
     // Whole: nobody can approve what they were not shown.
     stderr.line(indented(detail, '  | '));
+    if (rules.length) stderr.line(`For more than once, this is what you grant: ${rules.join(', ')}`, 'dim');
+    const answers = new Map(Object.entries({ ...ONCE, ...(rules.length ? LONGER : {}) }));
+    const longer = rules.length ? `, for ${GRANT_MINUTES} [m]inutes, this [r]un, this [p]roject` : '';
     while (true) {
-      const answer = await prompt('Allow? [y]es, [n]o, [a]ll for this run:', signal);
-      if (answer === undefined || ['n', 'no'].includes(answer)) return false;
-      allowsAll = ['a', 'all'].includes(answer);
-      if (allowsAll || ['y', 'yes'].includes(answer)) return true;
+      const typed = await prompt(`Allow? [y]es once, [n]o${longer}:`, signal);
+      const answer = typed === undefined ? false : answers.get(typed);
+      if (answer !== undefined) return answer;
     }
   };
 }

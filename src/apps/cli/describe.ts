@@ -1,6 +1,6 @@
 // Wording that live progress and `pawl show` share.
 import type { AgentEvent, RunResult } from '../../agent/event-schema.ts';
-import { clip, count, formatCost, formatDuration } from '../../core/format.ts';
+import { clip, count, formatCost, formatDuration, listed } from '../../core/format.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import { indented, oneLine, type Screen, type Style } from './terminal.ts';
@@ -33,7 +33,8 @@ export function describeSpend(usage: RunResult['usage'], costUsd: number | null)
   return `${input}, ${number(usage.output_tokens)} out${part(usage.reasoning_tokens, 'reasoning')}, ${formatCost(costUsd)}`;
 }
 
-export function printStart(screen: Screen, { run_id, model, workspace, checks, limits }: Public<'run_started'>): void {
+export function printStart(screen: Screen, event: Public<'run_started' | 'run_resumed'>): void {
+  const { run_id, model, workspace, checks, limits, sandbox, approve } = event;
   const tokens = limits.token_budget === null ? [] : [count(limits.token_budget, 'token')];
   const budget = [
     count(limits.max_steps, 'step'),
@@ -41,11 +42,13 @@ export function printStart(screen: Screen, { run_id, model, workspace, checks, l
     ...tokens,
     formatDuration(limits.max_time_ms),
   ];
-  const listed = checks.map(({ command, source }) => `${command}${source === 'given' ? '' : ` (${source})`}`);
-  screen.line(`Run ${run_id} in ${workspace}`, 'bold');
+  const named = checks.map(({ command, source }) => `${command}${source === 'given' ? '' : ` (${source})`}`);
+  screen.line(`${event.type === 'run_started' ? 'Run' : 'Resumed'} ${run_id} in ${workspace}`, 'bold');
   screen.line(`Model:  ${model}`);
-  screen.line(`Checks: ${listed.join('\n        ') || 'none, so the result will be unverified'}`);
+  screen.line(`Checks: ${named.join('\n        ') || 'none, so the result will be unverified'}`);
   screen.line(`Limits: ${budget.join(', ')}`);
+  const walls = sandbox.by ? `sandbox ${sandbox.mode} (${sandbox.by}), network ${sandbox.network}` : 'no sandbox';
+  screen.line(`Safety: ${walls}, approve ${approve}`);
 }
 
 export function printCheck(screen: Screen, check: Public<'check_finished'>, lines: number): void {
@@ -57,10 +60,9 @@ export function printCheck(screen: Screen, check: Public<'check_finished'>, line
 
 export function printResult(screen: Screen, result: RunResult): void {
   const { outcome, message, changed_files: files } = result;
-  const named = files.length > 10 ? [...files.slice(0, 10), `and ${files.length - 10} more`] : files;
   screen.line('');
   screen.line(`${outcome}: ${message}`, styleOf(outcome));
-  if (files.length) screen.line(`Changed: ${named.join(', ')}`);
+  if (files.length) screen.line(`Changed: ${listed(files, 10)}`);
   if (result.steps)
     screen.line(`${count(result.steps, 'step')}, ${describeSpend(result.usage, result.cost_usd)}`, 'dim');
 }

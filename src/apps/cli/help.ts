@@ -2,8 +2,14 @@ const pawl = `Pawl is a coding agent that checks its own work.
 
 Usage:
   pawl run TASK       Do a task, run the checks, and exit with the outcome
+  pawl resume ID      Go on with a run, after any ending or crash
+  pawl diff ID        Show what a run changed
+  pawl undo ID        Take a run's changes back, and nobody else's
+  pawl fork ID        Go on from an earlier step, in a copy of the files
+  pawl replay ID      Check that today's harness would send the same requests
   pawl runs           List this project's runs
   pawl show ID        Print a run step by step, or one request as it was sent
+  pawl permissions    List the rules in force, or forget a saved one
   pawl doctor         Check the set-up: programs, settings, model and checks
   pawl --version      Print the version
 
@@ -15,7 +21,8 @@ Flags for every command:
 Examples:
   pawl run "make the date tests pass"
   pawl run "fix the lint errors" --check "npm run lint" --approve auto
-  pawl show --last
+  pawl diff --last
+  pawl undo --last
 `;
 
 const run = `Usage: pawl run TASK [flags]
@@ -42,11 +49,15 @@ What done means:
 Budgets:
   --max-steps N (200)     --max-cost USD (10)     --max-time TIME (2h)     --token-budget N
 
-Permissions (commands run without a sandbox):
-  --approve MODE          risky: ask before commands and before writing outside the workspace (default)
-                          ask: before every change too     auto: never ask
+Permissions:
+  --approve MODE          risky: ask only for what undo cannot take back (default)
+                          ask: before every change     auto: never ask, and stay in the sandbox
+  --sandbox MODE          workspace (default), read-only or off
+  --network WHAT          off (default), on, or hosts, as in pypi.org,localhost:5432
+  --container IMAGE       Run every tool in one Docker or Podman container
   --tools a,b             Offer only these: bash, job, read, edit, write, search, list
-  --trust                 Use the project's settings even where they widen permissions
+  --trust                 Use the project's settings even where they widen permissions,
+                          until they change
 
 Other:
   --stdin                 Attach standard input to the task
@@ -62,6 +73,79 @@ Examples:
   pawl run "add a --quiet flag" --check "cargo test" --max-cost 2 --approve auto
   npm test 2>&1 | pawl run "fix this failure" --stdin
   pawl run "explain src/parser.ts" --model local/default --tools read,search,list
+`;
+
+const resume = `Usage: pawl resume ID|--last [MESSAGE] [--allow [--for SPAN]|--deny] [flags of pawl run]
+
+Goes on with a run after any ending or crash. A command that was cut off is never run again.
+The run keeps its settings unless flags change them. Budgets count afresh from a MESSAGE.
+
+  --last         This project's last run
+  --allow        Say yes, once, to the question that the run ended on
+  --for SPAN     With --allow, grant its rules too: for the run, the project, or a time such as 15m
+  --deny         Say no to it
+
+Examples:
+  pawl resume --last
+  pawl resume --last "now add a test for it"
+  pawl resume --last --allow --for project
+  pawl resume --last --max-steps 400
+`;
+
+const fork = `Usage: pawl fork ID|--last [MESSAGE] [--at STEP] [--into DIR] [flags of pawl run]
+
+Starts a new run with the files and the conversation as they were after a step, in a new worktree.
+The first run and its files stay as they are.
+
+  --at STEP      The last step to keep; 0 is the start. Default: the last
+  --into DIR     Where the worktree goes. Default: in Pawl's data folder
+
+Example:
+  pawl fork --last --at 12 --model anthropic/claude-opus-5-5
+`;
+
+const diff = `Usage: pawl diff ID|--last [--stat] [--json] [-C DIR]
+
+Prints what the run changed, as a patch that git apply takes. Other people's changes are left out.
+
+  --stat         Only the files, and how many lines each gained and lost
+
+Example:
+  pawl diff --last | less
+`;
+
+const undo = `Usage: pawl undo ID|--last [--to STEP|--redo] [--dry-run] [--json] [-C DIR]
+
+Takes back what the run changed, through the shell too, and keeps what anyone else did.
+A file where the two overlap is left alone and shown as a conflict; the exit code is then 1.
+
+  --to STEP      Keep the changes up to and including this step
+  --redo         Take back the last undo
+  --dry-run      Say what would happen, and change nothing
+
+Examples:
+  pawl undo --last
+  pawl undo --last --to 4 --dry-run
+  pawl undo --last --redo
+`;
+
+const replay = `Usage: pawl replay ID|--last [--json] [-C DIR]
+
+Runs the harness again from the journal, with no model and no side effects.
+It stops at the first request that differs from the recorded one, and exits with 1.
+
+Example:
+  pawl replay --last
+`;
+
+const permissions = `Usage: pawl permissions [--forget RULE|trust] [--json] [-C DIR]
+
+Lists the rules that hold in this project, and marks those that you saved from a question.
+
+  --forget RULE    Remove a saved rule. "trust" withdraws trust in the project's settings
+
+Example:
+  pawl permissions --forget net:registry.npmjs.org
 `;
 
 const runs = `Usage: pawl runs [--all] [--json] [-C DIR]
@@ -96,4 +180,4 @@ Example:
   pawl doctor --model anthropic/claude-sonnet-5-6
 `;
 
-export const HELP = { pawl, run, runs, show, doctor };
+export const HELP = { pawl, run, resume, fork, diff, undo, replay, permissions, runs, show, doctor };

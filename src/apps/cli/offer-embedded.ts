@@ -26,7 +26,7 @@ export async function offerEmbedded(
     // An interrupt is left for the run to report.
     if (signal.aborted) return EMBEDDED;
     if (answer === 'y' || answer === 'yes') {
-      await saveState(dataFolder, { acceptedEmbeddedModel: true }).catch((error) => {
+      await saveState(dataFolder, () => ({ acceptedEmbeddedModel: true })).catch((error) => {
         stderr.line(`Warning: your answer could not be remembered: ${messageOf(error)}`, 'yellow');
       });
       return EMBEDDED;

@@ -25,13 +25,13 @@ export function createProgress(): (event: AgentEvent) => void {
     stderr.write(isNew ? text.trimStart() : text, kind === 'reasoning' ? 'dim' : undefined);
   }
 
-  function announce(callId: string): void {
-    if (lastAnnounced !== callId) stderr.line(`> ${calls.get(callId)}`, 'cyan');
+  function announce(callId: string, name: string): void {
+    if (lastAnnounced !== callId) stderr.line(`> ${calls.get(callId) ?? name}`, 'cyan');
     lastAnnounced = callId;
   }
 
   function showOutcome({ call_id, name, status, output }: Public<'tool_finished'>): void {
-    announce(call_id);
+    announce(call_id, name);
     const isLookup = status === 'ok' && LOOKUPS.includes(name) && output.includes('\n');
     const summary = isLookup ? count(output.split('\n').length, 'line') : lastLines(output, OUTPUT_LINES);
     stderr.line(indented(summary, '    '), status === 'ok' ? 'dim' : 'yellow');
@@ -40,6 +40,7 @@ export function createProgress(): (event: AgentEvent) => void {
   return (event) => {
     switch (event.type) {
       case 'run_started':
+      case 'run_resumed':
         return printStart(stderr, event);
       case 'progress':
         return showDownload(event);
@@ -58,7 +59,7 @@ export function createProgress(): (event: AgentEvent) => void {
         lastAnnounced = undefined;
         return;
       case 'tool_started':
-        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id);
+        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id, event.name);
       case 'tool_finished':
         return showOutcome(event);
       case 'retry':

@@ -1,21 +1,54 @@
 // Finding runs, for the commands that look back at them.
-import { foldersFor, workspaceAt } from '../../agent/setup.ts';
+import { foldersFor, snapshotsOf, workspaceAt } from '../../agent/setup.ts';
+import type { StoredRun } from '../../agent/stored-run.ts';
 import { usageError } from '../../core/errors.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { fileStore } from '../../journal/file-store.ts';
-import { projectRoot } from '../../workspace/list-files.ts';
+import { NewerFormatError } from '../../journal/reader.ts';
+import { projectRoot } from '../../workspace/project-root.ts';
 import type { Flags } from './flags.ts';
 import { stderr } from './terminal.ts';
 
 export const openStore = () => fileStore(foldersFor(process.env).data);
 
+function belongs({ project, workspace }: Partial<RunHeader>, flags: Flags): boolean {
+  const here = projectRoot(workspaceAt(flags.value('C') ?? '.'));
+  return typeof workspace !== 'string' || project === here || projectRoot(workspace) === here;
+}
+
 /** Newest first. A run whose header cannot be read is reported and passed over. */
-export async function* headersOf(store: Store, flags: Flags): AsyncIterable<RunHeader> {
-  const project = projectRoot(workspaceAt(flags.value('C') ?? '.'));
+export async function* headersOf(
+  store: Store,
+  flags: Flags,
+  onUnreadable = (error: Error) => warn([error.message]),
+): AsyncIterable<RunHeader> {
   for (const id of await store.ids()) {
-    const header = await store.header(id).catch((error: Error) => stderr.line(`Warning: ${error.message}`, 'yellow'));
-    if (header && (flags.has('all') || projectRoot(header.workspace) === project)) yield header;
+    const header = await store.header(id).catch(onUnreadable);
+    if (header && (flags.has('all') || belongs(header, flags))) yield header;
   }
+}
+
+/** For a command that also takes words: they follow the id, or stand alone after --last. */
+export async function findRunAndWords(store: Store, flags: Flags): Promise<[RunHeader, string | undefined]> {
+  const idCount = flags.has('last') ? 0 : 1;
+  const words = flags.positionals.slice(idCount);
+  const header = await findRun(store, { ...flags, positionals: flags.positionals.slice(0, idCount) });
+  return [header, words.length ? words.join(' ') : undefined];
+}
+
+export const snapshotsFor = ({ root, state }: StoredRun) =>
+  snapshotsOf({ workspace: root, folders: foldersFor(process.env), env: process.env }, state);
+
+export function warn(messages: string[]): void {
+  for (const message of messages) stderr.line(`Warning: ${message}`, 'yellow');
+}
+
+export const warnOfDamage = (line: number) => warn([`line ${line} of the journal is damaged, and left out.`]);
+
+export function stepIn(flags: Flags, name: string): number | undefined {
+  const text = flags.value(name);
+  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
+  throw usageError(`--${name} must be the number of a step, or 0 for the start, but it is "${text}". See: pawl show`);
 }
 
 export async function findRun(store: Store, flags: Flags): Promise<RunHeader> {
@@ -23,7 +56,12 @@ export async function findRun(store: Store, flags: Flags): Promise<RunHeader> {
   if (more.length || flags.has('last') === Boolean(wanted))
     throw usageError('Give one run id, or --last. See: pawl runs');
   if (!wanted) {
-    for await (const header of headersOf(store, flags)) return header;
+    // To pass over a run of a newer format could mean undoing the wrong one.
+    const onUnreadable = (error: Error) => {
+      if (error instanceof NewerFormatError && belongs(error.header, flags)) throw error;
+      warn([error.message]);
+    };
+    for await (const header of headersOf(store, flags, onUnreadable)) return header;
     throw usageError('This project has no runs yet. To list those of every project, use: pawl runs --all');
   }
   const [id, ...rivals] = (await store.ids()).filter((known) => known.startsWith(wanted) || known.endsWith(wanted));

@@ -3,7 +3,7 @@ import type { AgentEvent } from '../../agent/event-schema.ts';
 import type { Recorded } from '../../core/events.ts';
 import { clip, formatDuration } from '../../core/format.ts';
 import { describeCall, describeSpend, lastLines, printCheck, printResult, printStart } from './describe.ts';
-import { indented, type Style, stdout } from './terminal.ts';
+import { indented, oneLine, type Style, stdout } from './terminal.ts';
 
 const OUTPUT_LINES = 8;
 const TEXT_CHARS = 2000;
@@ -17,11 +17,29 @@ export function createTranscript(isFull: boolean) {
 
   return (recorded: Recorded, event: AgentEvent | undefined): void => {
     if (recorded.type === 'request_failed') block(`Request ${request} failed: ${recorded.message}`, 'yellow');
+    if (recorded.type === 'write_started' && recorded.backup) block(`Earlier content: ${recorded.backup}`, 'dim');
+    if (recorded.type === 'call_started' && isFull && recorded.clearance)
+      block(`Allowed by: ${recorded.clearance.by}`, 'dim');
+    if (recorded.type === 'checkpoint' && recorded.by === 'undo')
+      stdout.line(`Undone, back to step ${recorded.step}`, 'bold');
+    if (recorded.type === 'checkpoint' && recorded.by === 'redo') stdout.line('Redone', 'bold');
     switch (event?.type) {
       case 'run_started':
         printStart(stdout, event);
         stdout.line('Task:');
         block(event.task);
+        break;
+      case 'run_resumed':
+        stdout.line('');
+        printStart(stdout, event);
+        break;
+      case 'run_forked':
+        stdout.line('');
+        stdout.line(`Forked here, from step ${event.step} of ${event.from}`, 'bold');
+        break;
+      case 'user_message':
+        stdout.line('Message:');
+        block(event.text);
         break;
       case 'request':
         request = event.request;
@@ -48,12 +66,10 @@ export function createTranscript(isFull: boolean) {
           event.status === 'ok' ? 'cyan' : 'yellow',
         );
         stdout.line(indented(isFull ? event.output : lastLines(event.output, OUTPUT_LINES), '      '), 'dim');
-        const backup = recorded.type === 'call_finished' && recorded.wrote?.backup;
-        if (backup) stdout.line(`      Earlier content: ${backup}`, 'dim');
         break;
       }
       case 'approval':
-        block(`Asked: ${event.action} (${event.answer})`, 'yellow');
+        block(`Asked: ${event.action}: ${clip(oneLine(event.detail), 200)} (${event.answer})`, 'yellow');
         break;
       case 'notice':
         block(`Told the model: ${isFull ? event.text : event.text.split('\n')[0]}`, 'dim');

@@ -3,6 +3,7 @@ import { join, resolve } from 'node:path';
 import { decodeText, type TextFile } from '../../core/encoding.ts';
 import type { Environment } from '../../core/environment.ts';
 import { formatBytes, MIB } from '../../core/format.ts';
+import type { Effect } from '../../core/tool.ts';
 
 export const MAX_READ_BYTES = 64 * MIB;
 const MAX_CHANGE_BYTES = 8 * MIB;
@@ -19,6 +20,11 @@ export function absolutePath(path: string, environment: Environment): string {
 }
 
 export const locate = (path: string, environment: Environment) => environment.realPath(absolutePath(path, environment));
+
+export async function readsPath({ path = '.' }: { path?: string }, environment: Environment): Promise<Effect> {
+  // A path that cannot be followed is for the call itself to report.
+  return { type: 'read', path: await locate(path, environment).catch(() => absolutePath(path, environment)) };
+}
 
 /** Undefined where the file does not exist. What is thrown here becomes the call's observation. */
 export async function loadFile(name: string, environment: Environment, maxBytes = MAX_READ_BYTES) {

@@ -7,12 +7,12 @@ interface Saved {
   wrote: ToolResult['wrote'];
 }
 
-/** Writes text in the old file's encoding, after keeping a copy of that file with the run. */
+/** Writes text in the old file's encoding. */
 export async function saveText(
   path: string,
   text: string,
   old: (LoadedFile & TextFile) | undefined,
-  { environment, files }: ToolContext,
+  { environment, announceWrite }: ToolContext,
 ): Promise<Saved> {
   const unencodable = old && findUnencodable(text, old);
   if (unencodable) {
@@ -20,11 +20,11 @@ export async function saveText(
     throw new Error(`${cause}, so nothing was written. Use an escape sequence or a plainer character.`);
   }
   const bytes = encodeText(text, old ?? PLAIN_UTF8);
-  const backup = old && (await files.keep(old.bytes));
+  await announceWrite(path, old?.bytes, bytes);
   if ((await environment.stat(path))?.version !== old?.version) {
     throw new Error('Something else changed the file just now, so nothing was written. Read it again.');
   }
   await environment.writeFile(path, bytes);
   const version = (await environment.stat(path))?.version ?? '';
-  return { file: { path, bytes, version }, wrote: { path, backup } };
+  return { file: { path, bytes, version }, wrote: { path } };
 }

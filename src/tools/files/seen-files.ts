@@ -1,8 +1,10 @@
 // What the model knows of each file, so that it never overwrites what it has not seen.
 
+import { resolve } from 'node:path';
 import type { Environment } from '../../core/environment.ts';
-import { shortPath } from '../../core/format.ts';
+import { listed, shortPath } from '../../core/format.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
+import type { ToolResult } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
 
@@ -15,14 +17,18 @@ interface Seen {
 }
 
 export interface SeenFiles {
-  remember(file: LoadedFile): void;
+  /** Gives what a result should carry, so that a resumed run knows it too. */
+  remember(file: LoadedFile): ToolResult['saw'];
   statusOf(file: LoadedFile): 'unread' | 'current' | 'changed';
   /** Tells the model, once, about each file that has changed since it was read. */
   guard: Guard;
 }
 
-export function createSeenFiles(environment: Environment): SeenFiles {
+/** `earlier` holds the hashes that results carried before a resume. */
+export function createSeenFiles(environment: Environment, earlier: Iterable<[string, string]> = []): SeenFiles {
   const files = new Map<string, Seen>();
+  for (const [name, hash] of earlier)
+    files.set(resolve(environment.root, name), { hash, version: '', isReported: false });
 
   async function hasChanged(path: string, seen: Seen): Promise<boolean> {
     const info = await environment.stat(path);
@@ -40,13 +46,16 @@ export function createSeenFiles(environment: Environment): SeenFiles {
       names.push(shortPath(path, environment.root));
     }
     if (!names.length) return CONTINUE;
-    const listed = names.length > 20 ? [...names.slice(0, 20), `${names.length - 20} more`] : names;
-    const text = `Changed or removed since you read it: ${listed.join(', ')}. Read it again before you rely on it.`;
+    const text = `Changed or removed since you read it: ${listed(names)}. Read it again before you rely on it.`;
     return { type: 'nudge', text } as const;
   }
 
   return {
-    remember: ({ path, bytes, version }) => files.set(path, { hash: sha256(bytes), version, isReported: false }),
+    remember({ path, bytes, version }) {
+      const hash = sha256(bytes);
+      files.set(path, { hash, version, isReported: false });
+      return { path: shortPath(path, environment.root), sha256: hash };
+    },
     statusOf({ path, bytes }) {
       const seen = files.get(path);
       if (!seen) return 'unread';

@@ -18,7 +18,8 @@ export interface Jobs {
   stopAll(): Promise<Job[]>;
 }
 
-export function createJobs(): Jobs {
+/** Numbers go on from `lastId`, so that none means two things in one conversation. */
+export function createJobs(lastId = 0): Jobs {
   const jobs: Job[] = [];
   const running = () => jobs.filter(({ command }) => command.isRunning());
 
@@ -29,7 +30,7 @@ export function createJobs(): Jobs {
 
   return {
     add(command) {
-      const job = { id: jobs.length + 1, command, wasStopped: false };
+      const job = { id: lastId + jobs.length + 1, command, wasStopped: false };
       command.mute();
       jobs.push(job);
       return job;

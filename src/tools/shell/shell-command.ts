@@ -1,14 +1,15 @@
 import { createCapture } from '../../context/capture.ts';
 import type { RunningCommand } from '../../core/environment.ts';
 import { formatBytes, KIB } from '../../core/format.ts';
+import type { Rule } from '../../core/rules.ts';
 import type { ToolContext } from '../../core/tool.ts';
 
 /** Linux refuses a single argument of 128 KiB. */
 const MAX_COMMAND_BYTES = 120 * KIB;
 /** A watcher gets a feel for the output, not a copy of a flood. */
 const MAX_LIVE_BYTES = 64 * KIB;
-/** Room for the line that says how the command ended. */
-const STATUS_CHARS = 300;
+/** Room for the lines that say how the command ended, and what it was denied. */
+const STATUS_CHARS = 700;
 
 export interface ShellCommand extends RunningCommand {
   text: string;
@@ -18,8 +19,10 @@ export interface ShellCommand extends RunningCommand {
   mute(): void;
 }
 
+type ShellContext = Pick<ToolContext, 'environment' | 'files' | 'maxChars' | 'redactor' | 'onOutput'>;
+
 /** Starts a fresh shell for one command. The `bash` tool and the checks both run this way. */
-export async function startShell(text: string, context: Omit<ToolContext, 'signal'>): Promise<ShellCommand> {
+export async function startShell(text: string, context: ShellContext): Promise<ShellCommand> {
   if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) {
     throw new Error(`A command may be at most ${formatBytes(MAX_COMMAND_BYTES)}. Write a script and run that.`);
   }
@@ -28,15 +31,26 @@ export async function startShell(text: string, context: Omit<ToolContext, 'signa
   let capture = newCapture();
   let liveRoom = MAX_LIVE_BYTES;
 
-  const running = await context.environment.start(['bash', '-c', '--', text], (chunk) => {
+  // Ahead of all else, so that no secret reaches the saved output or the screen.
+  const redacting = context.redactor.stream();
+  let hasExited = false;
+
+  function take(chunk: Uint8Array): void {
+    if (!chunk.length) return;
     capture.push(chunk);
     if (liveRoom > 0) context.onOutput(decoder.decode(chunk.subarray(0, liveRoom), { stream: true }));
     liveRoom -= chunk.length;
-  });
+  }
+
+  const running = await context.environment.start(['bash', '-c', '--', text], (chunk) => take(redacting.push(chunk)));
   return {
     ...running,
+    exited: running.exited.finally(() => {
+      hasExited = true;
+    }),
     text,
     takeOutput() {
+      if (hasExited || !running.isRunning()) take(redacting.flush());
       const output = capture.finish().trimEnd();
       capture = newCapture();
       return output;
@@ -45,4 +59,11 @@ export async function startShell(text: string, context: Omit<ToolContext, 'signa
       liveRoom = 0;
     },
   };
+}
+
+/** Tells the model what the sandbox refused, and how to ask for it. */
+export function describeDenials(denials: readonly Rule[]): string {
+  if (!denials.length) return '';
+  const ask = `If the task needs that, ask for it: call bash with "access": ${JSON.stringify(denials)}`;
+  return `[The sandbox denied ${denials.join(', ')}. ${ask}. Do not work around it.]`;
 }

@@ -8,6 +8,7 @@ import { messageOf } from '../../../core/errors.ts';
 import { formatBytes, MIB } from '../../../core/format.ts';
 import { NO_USAGE } from '../../../core/usage.ts';
 import { VERSION } from '../../../core/version.ts';
+import { findBackEnd } from '../../../environments/sandbox/find-back-end.ts';
 import { loadInstructions } from '../../../extensions/instructions.ts';
 import { describeEmbedded } from '../../../models/local/status.ts';
 import { parseFlags } from '../flags.ts';
@@ -33,10 +34,10 @@ export async function command(args: string[]): Promise<number> {
 
   await examine('pawl', () => nodeVersion());
   await examine('bash', () => program('bash', problem('Not found. Commands and checks need it on the PATH.')));
-  await examine('git', () => program('git', note('Not found. Ignored files will be listed among the changed ones.')));
+  await examine('git', () => program('git', note('Not found. Forks will be plain folders.')));
   await examine('ripgrep', async () => program((await import('@vscode/ripgrep')).rgPath, problem('Reinstall Pawl.')));
   await examine('data folder', () => writable(foldersFor(process.env).data));
-  await examine('sandbox', () => note('None. Commands ask first, unless --approve auto is given.'));
+  await examine('sandbox', sandbox);
 
   let setup: Setup | undefined;
   await examine('settings', () => {
@@ -67,6 +68,11 @@ function program(path: string, missing: Finding): Finding {
   } catch {
     return missing;
   }
+}
+
+async function sandbox(): Promise<Finding> {
+  const backEnd = await findBackEnd(process.env);
+  return 'problem' in backEnd ? note(`None, so each command asks first. ${backEnd.problem}`) : ok(backEnd.name);
 }
 
 function writable(folder: string): Finding {

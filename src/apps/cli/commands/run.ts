@@ -1,88 +1,14 @@
-import type { AgentEvent, RunResult } from '../../../agent/event-schema.ts';
 import { runTask } from '../../../agent/run-task.ts';
-import { settingsFromFlags, VALUE_FLAGS } from '../../../agent/settings/from-text.ts';
-import type { Settings } from '../../../agent/settings/settings.ts';
 import { setUp } from '../../../agent/setup.ts';
-import { usageError } from '../../../core/errors.ts';
-import { MIB } from '../../../core/format.ts';
-import { EXIT_CODES } from '../../../core/outcome.ts';
-import { printResult } from '../describe.ts';
-import { type FlagKinds, type Flags, parseFlags } from '../flags.ts';
-import { createProgress } from '../progress.ts';
+import { parseFlags } from '../flags.ts';
+import { optionsOf, RUN_FLAGS, runHeadless } from '../headless.ts';
 import { readsStdin, readTask } from '../read-task.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
-
-const FLAGS: FlagKinds = {
-  ...Object.fromEntries(Object.keys(VALUE_FLAGS).map((flag) => [flag, 'value'])),
-  check: 'value',
-  'no-check': 'switch',
-  'require-check': 'switch',
-  trust: 'switch',
-  stdin: 'switch',
-};
-
-/** With --json these still go to stderr, for whoever is watching. */
-const NEWS = new Set(['warning', 'retry', 'progress']);
-/** Nothing is lost without these, so they are dropped when the reader falls behind. */
-const LIVE_ONLY = new Set(['text_delta', 'reasoning_delta', 'tool_output', 'progress']);
 
 export async function command(args: string[]): Promise<number> {
-  const flags = parseFlags('run', args, FLAGS);
-  const setup = setUp({ ...settingsOf(flags), cwd: flags.value('C'), trust: flags.has('trust') });
+  const flags = parseFlags('run', args, { ...RUN_FLAGS, stdin: 'switch' });
+  const setUpAgain = () => setUp({ ...optionsOf(flags), cwd: flags.value('C') });
+  const setup = setUpAgain();
   const task = await readTask(flags);
-  const signal = abortOnSignals();
-
-  const mayAsk = setup.settings.approve !== 'auto' || !setup.model;
-  const asking = mayAsk ? await import('../ask.ts') : undefined;
-  const prompt = asking?.findPrompt(readsStdin(flags));
-  setup.model ??= await (await import('../offer-embedded.ts')).offerEmbedded(setup.folders.data, prompt, signal);
-  setup.onApproval = prompt && asking?.createApprover(prompt);
-  setup.onEvent = flags.has('json') ? jsonListener() : createProgress();
-
-  const result = await runTask(setup, task, signal);
-  const isMissingCheck = result.outcome === 'unverified' && setup.settings.requireCheck;
-  const exitCode = isMissingCheck ? EXIT_CODES.failed : EXIT_CODES[result.outcome];
-  if (!flags.has('json')) printAnswer(result);
-  if (!flags.has('json') || exitCode !== 0) printResult(stderr, result);
-  if (isMissingCheck) stderr.line('A check is required, so this counts as a failure.', 'red');
-  return exitCode;
-}
-
-function settingsOf(flags: Flags): Settings {
-  const checks = flags.values('check');
-  if (checks.length && flags.has('no-check')) throw usageError('Give --check or --no-check, not both.');
-  if (checks.some((check) => !check.trim()))
-    throw usageError('--check needs a command. For no checks, use --no-check.');
-  return {
-    ...settingsFromFlags(flags.value),
-    checks: checks.length || flags.has('no-check') ? checks : undefined,
-    requireCheck: flags.has('require-check') || undefined,
-  };
-}
-
-/** The first signal ends the run in good order. A second one does not wait for that. */
-function abortOnSignals(): AbortSignal {
-  const controller = new AbortController();
-  let firstAt = Infinity;
-  const interrupt = () => {
-    // One Ctrl+C arrives twice under a launcher that passes signals on, as npm does.
-    if (performance.now() - firstAt > 200) process.exit(EXIT_CODES.cancelled);
-    firstAt = Math.min(firstAt, performance.now());
-    controller.abort();
-  };
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(name, interrupt);
-  return controller.signal;
-}
-
-function jsonListener(): (event: AgentEvent) => void {
-  const showProgress = createProgress();
-  return (event) => {
-    if (NEWS.has(event.type)) showProgress(event);
-    if (!LIVE_ONLY.has(event.type) || stdout.backlogBytes() < MIB) printJson(event);
-  };
-}
-
-function printAnswer({ answer }: RunResult): void {
-  // On a shared terminal it has just streamed by.
-  if (answer.trim() && !(stdout.isTerminal() && stderr.isTerminal())) stdout.line(answer.trim());
+  const isStdinSpent = readsStdin(flags);
+  return runHeadless({ flags, setup, setUpAgain, isStdinSpent, work: (ready, signal) => runTask(ready, task, signal) });
 }

@@ -31,10 +31,12 @@ export async function command(args: string[]): Promise<number> {
 async function summarize(store: Store, { id, startedAt, workspace }: RunHeader) {
   let state = NEW_RUN;
   let [task, model] = ['', ''];
-  let outcome = (await store.isLive(id)) ? 'running' : 'unfinished';
+  const unended = (await store.isLive(id)) ? 'running' : 'unfinished';
+  let outcome = unended;
   for await (const event of store.read(id)) {
     state = nextState(state, event);
     if (event.type === 'run_started') ({ task, model } = event);
+    if (event.type === 'run_resumed') [model, outcome] = [event.model, unended];
     if (event.type === 'run_finished') outcome = event.ending.outcome;
   }
   const totals = { steps: state.steps, cost_usd: costOf(state) };

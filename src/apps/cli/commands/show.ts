@@ -3,10 +3,9 @@ import { PawlError, usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import { NEW_RUN, nextState } from '../../../core/run-state.ts';
 import type { Store } from '../../../core/store.ts';
-import { sha256 } from '../../../journal/blobs.ts';
-import { applyRequest } from '../../../journal/request-log.ts';
+import { createRequestLog } from '../../../journal/request-log.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore } from '../stored-runs.ts';
+import { findRun, openStore, warnOfDamage } from '../stored-runs.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
 import { createTranscript } from '../transcript.ts';
 
@@ -24,13 +23,11 @@ export async function command(args: string[]): Promise<number> {
   }
 
   const print = createTranscript(flags.has('full'));
-  const onDamage = (line: number) =>
-    stderr.line(`Warning: line ${line} of the journal is damaged, and left out.`, 'yellow');
   let state = NEW_RUN;
   let isFinished = false;
-  for await (const event of store.read(header.id, onDamage)) {
+  for await (const event of store.read(header.id, warnOfDamage)) {
     state = nextState(state, event);
-    isFinished = event.type === 'run_finished';
+    isFinished = event.type === 'run_finished' || (isFinished && event.type === 'checkpoint');
     const shown = toPublic(event, state, header);
     if (!flags.has('json')) print(event, shown);
     else if (shown) printJson(shown);
@@ -38,7 +35,9 @@ export async function command(args: string[]): Promise<number> {
   if (!isFinished) {
     const isLive = await store.isLive(header.id);
     stderr.line(
-      isLive ? 'This run is still going.' : 'This run has no ending: it was killed, or the disk failed.',
+      isLive
+        ? 'This run is still going.'
+        : 'This run has no ending: it was killed, or the disk failed. pawl resume goes on with it.',
       'yellow',
     );
   }
@@ -47,16 +46,17 @@ export async function command(args: string[]): Promise<number> {
 
 async function requestBody(store: Store, id: string, wanted: string): Promise<Uint8Array> {
   if (!/^[1-9]\d*$/.test(wanted)) throw usageError(`--request must be a whole number from 1, but it is "${wanted}".`);
-  let body: Uint8Array = new Uint8Array();
+  const log = createRequestLog();
   let number = 0;
   let isDamaged = false;
   const damaged = () => new PawlError('environment', `The journal is damaged, so request ${wanted} cannot be rebuilt.`);
   for await (const event of store.read(id, () => (isDamaged = true))) {
     if (event.type !== 'request') continue;
-    body = applyRequest(body, event);
+    log.apply(event);
     number = event.number;
     if (number < Number(wanted)) continue;
-    if (number > Number(wanted) || sha256(body) !== event.sha256) throw damaged();
+    const body = log.body();
+    if (number > Number(wanted) || !body) throw damaged();
     return body;
   }
   throw isDamaged ? damaged() : usageError(`Run ${id} sent only ${count(number, 'request')}.`);

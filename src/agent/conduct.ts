@@ -1,0 +1,117 @@
+// One process's share of a run, new or resumed. Whatever goes wrong, it ends with a named outcome and nothing left running.
+import { messageOf, PawlError } from '../core/errors.ts';
+import { CANCELLED, type Check, type Ending } from '../core/outcome.ts';
+import type { Journal, RunHeader } from '../core/store.ts';
+import { budgetGuard, outOfTime } from '../guards/budget.ts';
+import { fileStore } from '../journal/file-store.ts';
+import type { Approver } from '../loop/approvals.ts';
+import type { History } from '../loop/history.ts';
+import { openRun, type Run } from '../loop/run.ts';
+import type { Trail } from '../loop/trail.ts';
+import { supervise } from '../supervisor/supervise.ts';
+import { type Assembly, assemble } from './assemble.ts';
+import type { RunResult } from './event-schema.ts';
+import { approverFor, listenerFor } from './listeners.ts';
+import { openModel } from './open-model.ts';
+import { toResult } from './public-events.ts';
+import { openRedaction } from './redaction.ts';
+import { type Setup, snapshotsOf } from './setup.ts';
+import { choosePlace } from './walls.ts';
+
+const SMALL_WINDOW = 8000;
+
+/** What differs between a new run and a resumed one. */
+export interface Opening {
+  header: RunHeader;
+  history: History;
+  trail: Trail;
+  checks: Check[];
+  openJournal(): Promise<Journal>;
+  /** Is asked before anyone else. */
+  standingAnswer?: Approver;
+  /** Records what the loop starts from, and gives warnings for the user. */
+  begin(run: Run, assembly: Assembly): Promise<string[]>;
+}
+
+/** Rejects only for bad usage, before anything is recorded. */
+export async function conduct(setup: Setup, opening: Opening, signal?: AbortSignal): Promise<RunResult> {
+  const { header, history, trail } = opening;
+  const listen = listenerFor(setup, header);
+  const toClose: { close?(): unknown }[] = [];
+  function owned<Part extends { close?(): unknown }>(part: Part): Part {
+    toClose.unshift(part);
+    return part;
+  }
+  let run: Run | undefined;
+  let changedFiles: string[] = [];
+
+  async function work(): Promise<Ending> {
+    // First, so that a run which cannot start downloads no model.
+    const place = await choosePlace(setup);
+    const model = owned(
+      await openModel(setup, signal, (progress) => listen({ type: 'progress', progress }, history.state)),
+    );
+    const redaction = openRedaction(setup);
+    const journal = owned(await opening.openJournal());
+    const outputs = [header.id, ...trail.ancestors].map(fileStore(setup.folders.data).outputFolder);
+    const environment = await place.open(redaction.env, outputs);
+    if (!setup.environment) owned(environment);
+    const snapshots = owned(snapshotsOf(setup, history.state));
+    const assembly = assemble(
+      setup,
+      { model, walls: place.walls, environment, snapshots, redaction },
+      opening.checks,
+      trail,
+    );
+
+    const { limits } = assembly.terms;
+    const approve = approverFor(setup, opening.standingAnswer);
+    const timing = { spentMs: trail.spentMs, maxTimeMs: limits.maxTimeMs, outOfTime: outOfTime(limits) };
+    const opened = owned(openRun({ journal, history, ...timing, signal, listen, approve }));
+    run = opened;
+    const warnings = [...setup.warnings, ...place.warnings, ...(await opening.begin(opened, assembly))];
+    let ending = await goOn(opened, assembly, warnings).catch(endingFor);
+    // A fault on the way out is reported in place of the ending, unless that already is one.
+    function fail(error: unknown): undefined {
+      if (ending.outcome !== 'error') ending = endingFor(error);
+    }
+    changedFiles = (await assembly.windUp(opened).catch(fail)) ?? [];
+    await journal.append({ type: 'run_finished', ending, changedFiles }).then(journal.flush).catch(fail);
+    return ending;
+  }
+
+  try {
+    const ending = await work().catch((error) => {
+      if (error instanceof PawlError && error.kind === 'usage') throw error;
+      return signal?.aborted && !run ? CANCELLED : endingFor(error);
+    });
+    // Before the news goes out: whoever hears it may want to resume or undo the run at once.
+    await closeAll(toClose);
+    const finished = { type: 'run_finished' as const, ending, changedFiles };
+    listen(finished, history.state);
+    return toResult(finished, history.state, header);
+  } finally {
+    await closeAll(toClose);
+  }
+}
+
+async function goOn(run: Run, { parts, supervision, terms, model }: Assembly, warnings: string[]): Promise<Ending> {
+  const { contextWindow = Infinity } = model;
+  if (contextWindow < SMALL_WINDOW) {
+    warnings.push(
+      `A context of ${contextWindow} tokens is tiny for a coding agent, and fills in a few steps. Raise it if you can.`,
+    );
+  }
+  for (const message of warnings) await run.warnOnce(message);
+  const guards = [budgetGuard(terms.limits, run.elapsedMs), ...parts.guards];
+  return supervise(run, { ...parts, guards }, supervision);
+}
+
+async function closeAll(parts: { close?(): unknown }[]): Promise<void> {
+  for (const part of parts.splice(0)) await Promise.allSettled([(async () => part.close?.())()]);
+}
+
+function endingFor(error: unknown): Ending {
+  if (error instanceof PawlError) return { outcome: 'error', reason: 'environment_failed', message: error.message };
+  return { outcome: 'error', reason: 'unexpected_error', message: `Unexpected error: ${messageOf(error)}` };
+}

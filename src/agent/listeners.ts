@@ -1,0 +1,30 @@
+// The caller's functions, as the run calls them.
+import { messageOf } from '../core/errors.ts';
+import type { LiveEvent, RunEvent } from '../core/events.ts';
+import type { RunState } from '../core/run-state.ts';
+import type { RunHeader } from '../core/store.ts';
+import type { Approver } from '../loop/approvals.ts';
+import { toPublic } from './public-events.ts';
+import { remember } from './settings/machine-state.ts';
+import type { Setup } from './setup.ts';
+
+export function listenerFor({ onEvent }: Setup, header: RunHeader) {
+  return (event: RunEvent | LiveEvent, state: RunState): void => {
+    const shown = onEvent && toPublic(event, state, header);
+    if (!shown) return;
+    // A listener's fault is not the run's, whether it throws now or rejects later.
+    (async () => onEvent(shown))().catch((error) => process.emitWarning(`onEvent failed: ${messageOf(error)}`));
+  };
+}
+
+export function approverFor({ onApproval, settings, folders, project }: Setup, first?: Approver): Approver {
+  const person = settings.approve === 'auto' ? undefined : onApproval;
+  return async (question, signal) => {
+    const rules = [...question.rules];
+    const answer = (await first?.(question, signal)) ?? (person && ((await person(question, signal)) ?? false));
+    if (answer && typeof answer === 'object' && 'for' in answer && answer.for === 'project' && !signal.aborted) {
+      await remember(folders.data, project, ({ allow }) => ({ allow: [...new Set([...allow, ...rules])] }));
+    }
+    return answer;
+  };
+}

@@ -1,0 +1,37 @@
+import { createRedactor } from '../context/redact.ts';
+import { CONTINUE, type Guard } from '../core/guard.ts';
+import { projectSecrets, withoutSecrets } from '../extensions/secrets.ts';
+import { PROVIDER_KEY_VARIABLES } from '../models/providers.ts';
+import type { Setup } from './setup.ts';
+
+export type Redaction = ReturnType<typeof openRedaction>;
+
+/** A redactor that keeps up with the project's `.env` files, and the variables that commands may see. */
+export function openRedaction({ env: all, settings, workspace }: Pick<Setup, 'env' | 'settings' | 'workspace'>) {
+  // The model has no use for the keys that pay for it.
+  const passed = settings.passEnv?.filter((name) => !PROVIDER_KEY_VARIABLES.includes(name)) ?? [];
+  const { env, secrets } = withoutSecrets(all, passed);
+  const files = projectSecrets(workspace);
+  const known = createRedactor();
+  known.learn(secrets);
+
+  function refreshed(paths?: readonly string[]) {
+    known.learn(files.refresh(paths));
+    return known;
+  }
+  const guard: Guard = {
+    beforeCall(_, effect) {
+      if ('path' in effect && effect.path) refreshed([effect.path]);
+      return CONTINUE;
+    },
+  };
+  return {
+    env,
+    guard,
+    lookAt: (paths: readonly string[]) => void refreshed(paths),
+    text: (text: string) => refreshed().text(text),
+    stream: () => refreshed().stream(),
+    markerIn: known.markerIn,
+    noteMarkers: known.noteMarkers,
+  };
+}

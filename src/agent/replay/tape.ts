@@ -1,0 +1,149 @@
+// The world as one process of a run met it, played back to the real loop and supervisor.
+import type { Environment } from '../../core/environment.ts';
+import type { EventOf, Recorded, Terms } from '../../core/events.ts';
+import { CONTINUE, type Guard } from '../../core/guard.ts';
+import { textOf } from '../../core/messages.ts';
+import type { Failure, Model, Reply } from '../../core/model.ts';
+import { CANCELLED } from '../../core/outcome.ts';
+import type { Tool } from '../../core/tool.ts';
+import type { LoopParts } from '../../loop/parts.ts';
+import type { Run } from '../../loop/run.ts';
+import type { Supervision } from '../../supervisor/supervise.ts';
+import { BUILT_IN, type ToolMemory } from '../../tools/built-in.ts';
+import { createSeenFiles } from '../../tools/files/seen-files.ts';
+import { createJobs } from '../../tools/shell/jobs.ts';
+
+/** Thrown to leave the loop where the record ends. */
+export const END_OF_TAPE = Symbol('end of tape');
+
+const refuse = () => Promise.reject(new Error('A replay touches nothing.'));
+
+/** It can name a path, which validation needs, and do nothing else. */
+const nowhere = (root: string): Environment => ({
+  root,
+  realPath: async (path) => path,
+  start: refuse,
+  stat: refuse,
+  readFile: refuse,
+  writeFile: refuse,
+  close: async () => {},
+});
+
+export function builtInTools(root: string): Map<string, Tool> {
+  const memory: ToolMemory = { seen: createSeenFiles(nowhere(root)), jobs: createJobs() };
+  return new Map(Object.entries(BUILT_IN).map(([name, make]) => [name, make(memory)]));
+}
+
+interface Tape {
+  /** Begins with a request. */
+  tape: Recorded[];
+  terms: Terms;
+  root: string;
+  prepare: Model['prepare'] | undefined;
+}
+
+export function playBack(
+  run: Run,
+  { tape, terms, root, prepare }: Tape,
+): { parts: LoopParts; supervision: Supervision } {
+  const after = byRequest(tape);
+  const recorded = <Type extends Recorded['type']>(type: Type) =>
+    (after.get(run.state.requests) ?? []).filter((event): event is EventOf<Type> & Recorded => event.type === type);
+  const resultOf = (id: string) => recorded('call_finished').find(({ callId }) => callId === id);
+
+  const model: Model = {
+    id: terms.model,
+    reasons: false,
+    cost: async () => 0,
+    prepare: (request) => ({
+      body: prepare?.(request).body ?? '',
+      async send(): Promise<Reply | Failure> {
+        const [[reply], [failure]] = [recorded('reply'), recorded('request_failed')];
+        if (reply) return { type: 'reply', message: reply.message, stop: reply.stop, usage: reply.usage };
+        if (!failure) throw END_OF_TAPE;
+        return {
+          type: 'failure',
+          kind: failure.kind,
+          message: failure.message,
+          concession: failure.concession,
+          retryAfterMs: 0,
+        };
+      },
+    }),
+  };
+
+  const builtIn = builtInTools(root);
+  const tools = terms.tools.map(
+    (spec): Tool => ({
+      ...spec,
+      timeoutMs: Infinity,
+      async accept(input, environment) {
+        const tool = terms.customTools.includes(spec.name) ? undefined : builtIn.get(spec.name);
+        const accepted = (await tool?.accept(input, environment)) ?? { effect: { type: 'other' } as const };
+        if ('problem' in accepted) return accepted;
+        return {
+          effect: accepted.effect,
+          async run({ callId }) {
+            const { content = [], status } = resultOf(callId) ?? {};
+            return { content, isError: status !== 'ok' };
+          },
+        };
+      },
+    }),
+  );
+
+  const news = new Set<Recorded>();
+  /** Each piece once, and only what the record has ahead of `until`. */
+  async function passOnNews(until?: Recorded['type']): Promise<void> {
+    for (const event of after.get(run.state.requests) ?? []) {
+      if (event.type === until) return;
+      if (event.type !== 'notice' || event.about !== 'news' || news.has(event)) continue;
+      news.add(event);
+      await run.record(event);
+    }
+  }
+  const guard: Guard = {
+    beforeRequest: () => passOnNews().then(() => CONTINUE),
+    beforeCall({ id }) {
+      const result = resultOf(id);
+      if (!result) throw END_OF_TAPE;
+      return result.status === 'denied' ? { type: 'refuse', why: textOf(result.content) } : CONTINUE;
+    },
+  };
+
+  return {
+    parts: {
+      model,
+      environment: nowhere(root),
+      tools,
+      guards: [guard],
+      redactor: { text: (text) => text, stream: () => ({ push: (chunk) => chunk, flush: () => new Uint8Array() }) },
+      // Results were shaped when they were recorded.
+      maxChars: Infinity,
+      files: { before: async () => {}, after: async () => undefined, covers: () => true },
+    },
+    supervision: {
+      maxFixes: terms.limits.maxFixes,
+      stopJobs: () => passOnNews('check_started').then(() => 0),
+      mayHaveChangedFiles: async () => recorded('check_started').length > 0,
+      async runChecks() {
+        const results = recorded('check_finished');
+        for (const result of results) await run.record(result);
+        return results.length ? undefined : CANCELLED;
+      },
+    },
+  };
+}
+
+/** What was recorded after each request, by its number. */
+function byRequest(tape: Recorded[]): Map<number, Recorded[]> {
+  const after = new Map<number, Recorded[]>();
+  let group: Recorded[] = [];
+  for (const event of tape) {
+    if (event.type === 'request') {
+      group = [];
+      after.set(event.number, group);
+    } else group.push(event);
+  }
+  return after;
+}

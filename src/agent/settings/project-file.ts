@@ -1,0 +1,46 @@
+// A project's settings come with the clone, and the agent can edit them. They may narrow; to widen, they need trust.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { sha256 } from '../../journal/blobs.ts';
+import { foldersDownTo } from '../../workspace/project-root.ts';
+import { readConfigFile } from './config-file.ts';
+import { looserKeys } from './policy.ts';
+import { type FullSettings, providerOf, type Settings } from './settings.ts';
+
+export interface ProjectFile {
+  path: string;
+  /** Where its relative paths start. */
+  folder: string;
+  settings: Settings;
+  /** Of what it says, so that a new comment needs no new trust. */
+  hash: string;
+}
+
+export function findProjectFile(workspace: string, userFile: string): ProjectFile | undefined {
+  const path = foldersDownTo(workspace)
+    .map((folder) => join(folder, '.pawl', 'config.json'))
+    .findLast((file) => file !== userFile && existsSync(file));
+  const settings = path && readConfigFile(path);
+  return settings
+    ? { path, folder: dirname(dirname(path)), settings, hash: sha256(JSON.stringify(settings)) }
+    : undefined;
+}
+
+/** What a repository that was only just cloned must not decide: where code and keys go, what is asked, and what is spent. */
+export function wideningKeys(project: Settings, base: FullSettings): (keyof Settings)[] {
+  const widens = {
+    model: Boolean(base.model && project.model) && providerOf(project) !== providerOf(base),
+    baseUrl: project.baseUrl !== undefined,
+    prices: project.prices !== undefined,
+    requireCheck: base.requireCheck && project.requireCheck === false,
+    offeredTools: project.offeredTools?.some((name) => base.offeredTools?.includes(name) === false),
+    permissions: Boolean(project.permissions?.allow?.length),
+    passEnv: project.passEnv !== undefined,
+    container: project.container !== undefined,
+    containerOptions: project.containerOptions !== undefined,
+    keepRunsFor: project.keepRunsFor !== undefined,
+  };
+  // Within the cost budget, a project knows best how long its tasks take.
+  const looser = looserKeys({ ...base, ...project }, { ...base, maxSteps: undefined, maxTime: undefined });
+  return [...(Object.keys(widens) as (keyof typeof widens)[]).filter((key) => widens[key]), ...looser];
+}

@@ -1,0 +1,33 @@
+// Settings on their way into the journal, and back out of it for a resume.
+import { PawlError } from '../../core/errors.ts';
+import type { JsonObject } from '../../core/json.ts';
+import type { Model } from '../../core/model.ts';
+import { checkSettings } from './schema.ts';
+import type { Settings } from './settings.ts';
+
+const SECRET_PARAMETER = /key|token|secret|sig|code|auth|pass/i;
+
+/** The address as the journal may hold it. */
+export function withoutCredentials(address: string): string {
+  if (!URL.canParse(address)) return address;
+  const url = new URL(address);
+  const secret = [...url.searchParams.keys()].filter((name) => SECRET_PARAMETER.test(name));
+  if (!url.username && !url.password && secret.length === 0) return address;
+  url.username = url.password = '';
+  for (const name of secret) url.searchParams.delete(name);
+  return url.href;
+}
+
+export function recordable({ kept, model }: { kept: Settings; model: string | Model | undefined }): JsonObject {
+  const baseUrl = kept.baseUrl && withoutCredentials(kept.baseUrl);
+  const recorded = { ...kept, model: typeof model === 'string' ? model : undefined, baseUrl };
+  return JSON.parse(JSON.stringify({ ...recorded, lacksCredentials: baseUrl !== kept.baseUrl || undefined }));
+}
+
+export function fromRecord({ lacksCredentials, ...recorded }: JsonObject) {
+  const checked = checkSettings(recorded);
+  if ('settings' in checked) return { settings: checked.settings, lacksCredentials: lacksCredentials === true };
+  const { path, complaint } = checked.problem;
+  const advice = 'The journal is damaged, or a newer Pawl wrote it.';
+  throw new PawlError('environment', `In the run's settings, "${path.join('.')}" ${complaint} ${advice}`);
+}

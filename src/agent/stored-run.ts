@@ -1,0 +1,53 @@
+import { existsSync } from 'node:fs';
+import { usageError } from '../core/errors.ts';
+import { count } from '../core/format.ts';
+import type { RunState } from '../core/run-state.ts';
+import type { Journal, RunHeader, Store } from '../core/store.ts';
+import { createHistory, type History } from '../loop/history.ts';
+import { follow, newTrail, noteDamage, type Trail } from '../loop/trail.ts';
+
+/** A run as its journal tells it. */
+export interface StoredRun {
+  header: RunHeader;
+  root: string;
+  history: History;
+  readonly state: RunState;
+  trail: Trail;
+  lastAliveMs: number;
+}
+
+/** Streams the journal through the folds, so memory follows the conversation and not the file. */
+export async function loadRun(store: Store, id: string): Promise<StoredRun> {
+  const header = await store.header(id);
+  const [history, trail] = [createHistory(), newTrail()];
+  for await (const event of store.read(id, (line) => noteDamage(trail, line))) {
+    history.apply(event);
+    follow(trail, event);
+  }
+  const lastAliveMs = await store.lastAliveMs(id);
+  return { header, root: header.workspace, history, state: history.state, trail, lastAliveMs };
+}
+
+/** Does `work` as the run's only writer. */
+export async function holding<T>(store: Store, id: string, work: (run: StoredRun, journal: Journal) => Promise<T>) {
+  // Before the lock, so that nothing is written beside a journal of a newer format.
+  await store.header(id);
+  const journal = await store.reopen(id);
+  try {
+    return await work(await loadRun(store, id), journal);
+  } finally {
+    await journal.close();
+  }
+}
+
+export function requireWorkspace({ header }: StoredRun): void {
+  if (existsSync(header.workspace)) return;
+  const advice = `Put it back, or carry on in a new folder with: pawl fork ${header.id}`;
+  throw usageError(`The workspace of this run, ${header.workspace}, no longer exists. ${advice}`);
+}
+
+export function damageWarnings({ damagedLines: lines }: Trail): string[] {
+  if (!lines.length) return [];
+  const where = `${count(lines.length, 'damaged line')}, the first at line ${lines[0]}`;
+  return [`The journal has ${where}. What they held is left out, and the lines themselves are kept as they are.`];
+}

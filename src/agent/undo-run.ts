@@ -1,0 +1,58 @@
+// Looking at what a run changed, and taking it back.
+import { usageError } from '../core/errors.ts';
+import { count } from '../core/format.ts';
+import type { Checkpoint } from '../core/snapshot.ts';
+import type { Journal, Store } from '../core/store.ts';
+import { catchUp, removeDraft } from '../loop/catch-up.ts';
+import { agentDiff } from '../workspace/agent-diff.ts';
+import { applyPlan } from '../workspace/apply-plan.ts';
+import type { Snapshots } from '../workspace/snapshots.ts';
+import { type Plan, planRedo, planUndo } from '../workspace/undo-plan.ts';
+import { outingsOf } from './outings.ts';
+import { requireWorkspace, type StoredRun } from './stored-run.ts';
+
+export interface UndoRequest {
+  store: Store;
+  /** The last step whose changes stay; 0 for none. `redo` takes back the last undo instead. */
+  to: number | 'redo';
+  /** Absent for a dry run. */
+  journal?: Journal;
+}
+
+export async function diffOf(stored: StoredRun, snapshots: Snapshots, isLive: boolean) {
+  // The last changes of a run that crashed are in no snapshot yet.
+  const last = stored.trail.mayHaveChangedFiles && !isLive ? await catchUp(stored, snapshots) : undefined;
+  return agentDiff(snapshots, [...stored.state.checkpoints, ...(last ? [last] : [])]);
+}
+
+export async function undoRun(
+  stored: StoredRun,
+  snapshots: Snapshots,
+  { store, to, journal }: UndoRequest,
+): Promise<Plan> {
+  const { state, root } = stored;
+  if (to !== 'redo' && to > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
+  requireWorkspace(stored);
+  const now = await catchUp(stored, snapshots);
+  if (!now) return { actions: [], conflicts: [], uncovered: [] };
+  const history = [...state.checkpoints, now];
+  const plan = await (to === 'redo' ? planRedo(snapshots, history, now) : planUndo(snapshots, history, now, to));
+  if (to !== 'redo') plan.uncovered.push(...(await outingsOf(store.read(stored.header.id), root, to)));
+  if (!journal) return plan;
+
+  removeDraft(stored);
+  // What is about to be replaced is on record first, so that even an undo that is killed loses nothing.
+  await journal.append(now);
+  await journal.flush();
+  if (plan.actions.length === 0) return plan;
+  try {
+    await applyPlan(snapshots, plan);
+  } finally {
+    const by: Pick<Checkpoint, 'by' | 'step'> =
+      to === 'redo' ? { by: 'redo', step: state.steps } : { by: 'undo', step: to };
+    const only = plan.actions.map(({ path }) => path);
+    await journal.append({ type: 'checkpoint', ...(await snapshots.take({ thorough: true })), ...by, only });
+    await journal.flush();
+  }
+  return plan;
+}

@@ -1,0 +1,74 @@
+// Chooses where a run's commands go: a container, the sandbox, or this machine as it is.
+import { join } from 'node:path';
+import type { Environment } from '../core/environment.ts';
+import { usageError } from '../core/errors.ts';
+import { NO_WALLS, type Walls } from '../core/events.ts';
+import type { Variables } from '../core/folders.ts';
+import type { Rule } from '../core/rules.ts';
+import type { Boundary } from '../environments/boundary.ts';
+import { findBackEnd } from '../environments/sandbox/find-back-end.ts';
+import { withAccess } from '../loop/parts.ts';
+import { demandsSandbox } from './settings/policy.ts';
+import { CONTAINER_DEFAULTS } from './settings/settings.ts';
+import { type Setup, workspaceFolder } from './setup.ts';
+
+export interface Place {
+  walls: Walls;
+  warnings: string[];
+  /** `env` is what commands see, and `outputs` the folders of Pawl's own that they may read. */
+  open(env: Variables, outputs: string[]): Promise<Environment>;
+}
+
+export async function choosePlace(setup: Setup): Promise<Place> {
+  const { settings, environment: own, workspace } = setup;
+  const { sandbox: mode, network, container: image, approve } = settings;
+  const confined = (by: string, open: (boundary: Boundary) => Promise<Environment>): Place => ({
+    walls: { mode: mode === 'off' ? 'workspace' : mode, by, network },
+    warnings: [],
+    open: (env, outputs) => open(boundaryOf(setup, env, outputs)),
+  });
+  const bare = (warnings: string[], cause: string): Place => {
+    const policy = setup.policies.find(demandsSandbox);
+    if (policy) throw usageError(`The policy in ${policy.file} requires a sandbox. ${cause}`);
+    const local = async (env: Variables) =>
+      (await import('../environments/local.ts')).localEnvironment({ root: workspace, env });
+    return { walls: NO_WALLS, warnings, open: async (env) => own ?? local(env) };
+  };
+
+  if (own?.confinement) return confined(own.confinement.name, async ({ access }) => withAccess(own, access));
+  if (own) return bare([], 'Leave out the "environment" option.');
+  if (image) {
+    const { processes: pids, ...options } = { ...CONTAINER_DEFAULTS, ...settings.containerOptions };
+    const { openContainer } = await import('../environments/container/container.ts');
+    return confined(`container ${image}`, (boundary) => openContainer(boundary, { image, pids, ...options }));
+  }
+  if (mode === 'off') return bare([], '');
+
+  const backEnd = await findBackEnd(setup.env);
+  if (!('problem' in backEnd)) {
+    const open = async (boundary: Boundary) =>
+      (await import('../environments/sandbox/sandbox.ts')).openSandbox(boundary, backEnd);
+    return confined(backEnd.name, open);
+  }
+  const lack = `No sandbox is to be had. ${backEnd.problem}`;
+  const place = bare([`${lack} Until then, Pawl asks before each command.`], lack);
+  if (approve === 'auto') throw usageError(`${lack} To run commands unasked without one, add --sandbox off.`);
+  return place;
+}
+
+function boundaryOf(setup: Setup, env: Variables, outputs: string[]): Boundary {
+  const { settings, workspace, home, folders } = setup;
+  const { allow = [], deny = [] } = settings.permissions ?? {};
+  const isForWalls = (rule: Rule) => /^(net|read|write):/.test(rule);
+  return {
+    root: workspace,
+    mode: settings.sandbox === 'read-only' ? 'read-only' : 'workspace',
+    network: settings.network,
+    access: [...allow.filter(isForWalls), ...outputs.map((folder) => `read:${folder}`)],
+    deny: deny.filter(isForWalls),
+    env,
+    home,
+    pawlFolders: [...new Set([folders.config, folders.data])],
+    cacheFolder: join(workspaceFolder(folders, workspace), 'cache'),
+  };
+}

@@ -1,0 +1,24 @@
+import { damageWarnings, loadRun } from '../../../agent/stored-run.ts';
+import { diffOf } from '../../../agent/undo-run.ts';
+import { parseFlags } from '../flags.ts';
+import { printPatch } from '../patch.ts';
+import { findRun, openStore, snapshotsFor, warn } from '../stored-runs.ts';
+import { printJson, stderr, stdout } from '../terminal.ts';
+
+export async function command(args: string[]): Promise<number> {
+  const flags = parseFlags('diff', args, { last: 'switch', stat: 'switch' });
+  const store = openStore();
+  const { id } = await findRun(store, flags);
+  const stored = await loadRun(store, id);
+  warn(damageWarnings(stored.trail));
+  const snapshots = snapshotsFor(stored);
+  const files = await diffOf(stored, snapshots, await store.isLive(id)).finally(() => snapshots.close());
+
+  for (const { path, status, added, removed, patch } of files) {
+    if (flags.has('json')) printJson({ type: 'file_diff', path, status, added, removed, patch: String(patch) });
+    else if (flags.has('stat')) stdout.line(`${status.padEnd(9)}${`+${added} -${removed}`.padEnd(13)} ${path}`);
+    else printPatch(patch);
+  }
+  if (files.length === 0) stderr.line('This run leaves no file changed.');
+  return 0;
+}

@@ -1,0 +1,33 @@
+import { resolve } from 'node:path';
+import { forkRun } from '../../../agent/fork-run.ts';
+import { termsOf } from '../../../agent/resume-run.ts';
+import { foldersFor } from '../../../agent/setup.ts';
+import { loadRun } from '../../../agent/stored-run.ts';
+import { checkTask } from '../../../agent/task.ts';
+import { parseModelId } from '../../../models/providers.ts';
+import { parseFlags } from '../flags.ts';
+import { optionsOf, RUN_FLAGS } from '../headless.ts';
+import { findRunAndWords, openStore, snapshotsFor, stepIn } from '../stored-runs.ts';
+import { stderr } from '../terminal.ts';
+import { resume } from './resume.ts';
+
+export async function command(args: string[]): Promise<number> {
+  const flags = parseFlags('fork', args, { ...RUN_FLAGS, last: 'switch', at: 'value', into: 'value' });
+  const store = openStore();
+  const [{ id }, message] = await findRunAndWords(store, flags);
+  const parent = await loadRun(store, id);
+  const step = stepIn(flags, 'at') ?? parent.state.steps;
+  // Before a worktree is made, so that a slip of the finger leaves none behind.
+  const { model } = optionsOf(flags);
+  if (typeof model === 'string') parseModelId(model);
+  if (message !== undefined) checkTask(message);
+  termsOf(parent.trail);
+
+  const snapshots = snapshotsFor(parent);
+  const into = flags.has('into') ? resolve(flags.value('C') ?? '.', flags.value('into') ?? '') : undefined;
+  const forking = forkRun({ store, folders: foldersFor(process.env), parent, snapshots, step, into });
+  const { header, notes } = await forking.finally(() => snapshots.close());
+  stderr.line(`Forked step ${step} of ${id} as ${header.id}, in ${header.workspace}`, 'bold');
+  for (const note of notes) stderr.line(note);
+  return resume(store, header.id, flags, { message });
+}

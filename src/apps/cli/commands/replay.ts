@@ -1,0 +1,44 @@
+import { type Difference, replayRun } from '../../../agent/replay/replay.ts';
+import { count } from '../../../core/format.ts';
+import { parseFlags } from '../flags.ts';
+import { findRun, openStore, warnOfDamage } from '../stored-runs.ts';
+import { printJson, stdout } from '../terminal.ts';
+
+const CONTEXT_CHARS = 80;
+
+export async function command(args: string[]): Promise<number> {
+  const flags = parseFlags('replay', args, { last: 'switch' });
+  const store = openStore();
+  const { id } = await findRun(store, flags);
+  const { requests, isByteExact, difference: found } = await replayRun(store.read(id, warnOfDamage));
+  const difference = found ? narrowed(found) : null;
+  const compared = isByteExact ? 'bytes' : 'conversations';
+
+  if (flags.has('json')) printJson({ type: 'replay', run_id: id, same_requests: requests, compared, difference });
+  else if (difference) {
+    const { request, step, offset, recorded, replayed } = difference;
+    stdout.line(
+      `Request ${request} (step ${step}) differs${offset === null ? '' : `, from character ${offset}`}.`,
+      'red',
+    );
+    stdout.line(`  recorded: ${recorded ?? 'none, or none that the journal can still rebuild'}`);
+    stdout.line(`  replayed: ${replayed ?? 'none: the harness stopped before it'}`);
+  } else {
+    const how = isByteExact ? 'byte for byte' : "as conversations: the model's own encoding needs the model";
+    stdout.line(`${count(requests, 'request')} came out the same, ${how}.`, 'green');
+  }
+  return difference ? 1 : 0;
+}
+
+/** The text around the first character that differs. */
+function narrowed({ request, step, recorded, replayed }: Difference) {
+  let offset = 0;
+  const isPair = recorded !== undefined && replayed !== undefined;
+  while (isPair && offset < recorded.length && recorded[offset] === replayed[offset]) offset++;
+  const around = (text: string | undefined) =>
+    (isPair
+      ? text?.slice(Math.max(0, offset - CONTEXT_CHARS), offset + CONTEXT_CHARS)
+      : text?.slice(-2 * CONTEXT_CHARS)
+    )?.toWellFormed() ?? null;
+  return { request, step, offset: isPair ? offset : null, recorded: around(recorded), replayed: around(replayed) };
+}

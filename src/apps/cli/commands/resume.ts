@@ -1,0 +1,46 @@
+import { type Resumption, resumeRun, setUpAgain } from '../../../agent/resume-run.ts';
+import { DURATION, toMilliseconds } from '../../../agent/settings/settings.ts';
+import { holding } from '../../../agent/stored-run.ts';
+import { usageError } from '../../../core/errors.ts';
+import type { Answer } from '../../../core/guard.ts';
+import type { Store } from '../../../core/store.ts';
+import { type Flags, parseFlags } from '../flags.ts';
+import { optionsOf, RUN_FLAGS, runHeadless } from '../headless.ts';
+import { findRunAndWords, openStore } from '../stored-runs.ts';
+
+export async function command(args: string[]): Promise<number> {
+  const flags = parseFlags('resume', args, {
+    ...RUN_FLAGS,
+    last: 'switch',
+    allow: 'switch',
+    deny: 'switch',
+    for: 'value',
+  });
+  const answer = answerIn(flags);
+  const store = openStore();
+  const [{ id }, message] = await findRunAndWords(store, flags);
+  return resume(store, id, flags, { message, answer });
+}
+
+export function resume(store: Store, id: string, flags: Flags, resumption: Resumption): Promise<number> {
+  return holding(store, id, (stored, journal) => {
+    const again = () => setUpAgain(optionsOf(flags), stored);
+    return runHeadless({
+      flags,
+      setup: again(),
+      setUpAgain: again,
+      isStdinSpent: false,
+      work: (setup, signal) => resumeRun(setup, stored, journal, { ...resumption, signal }),
+    });
+  });
+}
+
+function answerIn(flags: Flags): Answer | undefined {
+  const span = flags.value('for');
+  if (flags.has('allow') && flags.has('deny')) throw usageError('Give --allow or --deny, not both.');
+  if (span !== undefined && !flags.has('allow')) throw usageError('--for says how long --allow lasts. Give both.');
+  if (span === undefined) return flags.has('deny') ? false : flags.has('allow') || undefined;
+  if (span === 'run' || span === 'project') return { for: span };
+  if (DURATION.test(span)) return { minutes: toMilliseconds(span) / 60_000 };
+  throw usageError(`--for must be run, project, or a time such as 15m, but it is "${span}".`);
+}

@@ -1,0 +1,59 @@
+import { damageWarnings, holding, loadRun, type StoredRun } from '../../../agent/stored-run.ts';
+import { undoRun } from '../../../agent/undo-run.ts';
+import { usageError } from '../../../core/errors.ts';
+import { count } from '../../../core/format.ts';
+import type { Journal } from '../../../core/store.ts';
+import type { Plan } from '../../../workspace/undo-plan.ts';
+import { parseFlags } from '../flags.ts';
+import { findRun, openStore, snapshotsFor, stepIn, warn } from '../stored-runs.ts';
+import { indented, printJson, stdout } from '../terminal.ts';
+
+export async function command(args: string[]): Promise<number> {
+  const flags = parseFlags('undo', args, { last: 'switch', to: 'value', redo: 'switch', 'dry-run': 'switch' });
+  if (flags.has('redo') && flags.has('to')) throw usageError('Give --to or --redo, not both.');
+  const to = flags.has('redo') ? 'redo' : (stepIn(flags, 'to') ?? 0);
+  const isDryRun = flags.has('dry-run');
+  const store = openStore();
+  const { id } = await findRun(store, flags);
+  let wasUndone = false;
+
+  function work(stored: StoredRun, journal?: Journal): Promise<Plan> {
+    warn(damageWarnings(stored.trail));
+    wasUndone = stored.state.checkpoints.findLast(({ by }) => by !== 'outside')?.by === 'undo';
+    const snapshots = snapshotsFor(stored);
+    return undoRun(stored, snapshots, { store, to, journal }).finally(() => snapshots.close());
+  }
+  const plan = isDryRun ? await work(await loadRun(store, id)) : await holding(store, id, work);
+
+  if (flags.has('json')) {
+    const actions = plan.actions.map(({ path, action }) => ({ path, action }));
+    const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch: String(patch) }));
+    printJson({ type: 'undo', run_id: id, dry_run: isDryRun, actions, conflicts, not_covered: plan.uncovered });
+  } else {
+    printPlan(plan);
+    const redo = `pawl undo ${id} --redo`;
+    const files = count(plan.actions.length, 'file');
+    if (plan.actions.length === 0 && plan.conflicts.length) stdout.line('No file was changed.');
+    else if (plan.actions.length === 0 && to === 'redo') stdout.line('There is no undo to take back.');
+    else if (plan.actions.length === 0)
+      stdout.line(`Nothing to undo.${wasUndone ? ` To take back the last undo: ${redo}` : ''}`);
+    else if (isDryRun) stdout.line(`That would change ${files}. Nothing was done.`);
+    else
+      stdout.line(
+        to === 'redo'
+          ? `Brought back the changes to ${files}.`
+          : `Undid the changes to ${files}. To take that back: ${redo}`,
+      );
+  }
+  return plan.conflicts.length ? 1 : 0;
+}
+
+function printPlan({ actions, conflicts, uncovered }: Plan): void {
+  for (const { action, path } of actions) stdout.line(`${action.padEnd(10)}${path}`);
+  for (const { path, why, patch } of conflicts) {
+    stdout.line(`${'conflict'.padEnd(10)}${path}: ${why}`, 'red');
+    if (patch.length) stdout.line(indented(String(patch).trimEnd(), '    '), 'dim');
+  }
+  if (uncovered.length) stdout.line('Not covered:', 'yellow');
+  for (const sentence of uncovered) stdout.line(indented(sentence, '  '), 'yellow');
+}

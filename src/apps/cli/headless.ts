@@ -1,0 +1,97 @@
+// What `run`, `resume` and `fork` share: their flags, who is asked, what is printed, and the exit code.
+import type { AgentEvent, RunResult } from '../../agent/event-schema.ts';
+import type { AgentOptions } from '../../agent/options.ts';
+import { settingsFromFlags, VALUE_FLAGS } from '../../agent/settings/from-text.ts';
+import type { Setup } from '../../agent/setup.ts';
+import { usageError } from '../../core/errors.ts';
+import { MIB } from '../../core/format.ts';
+import { EXIT_CODES } from '../../core/outcome.ts';
+import { printResult } from './describe.ts';
+import type { FlagKinds, Flags } from './flags.ts';
+import { createProgress } from './progress.ts';
+import { printJson, stderr, stdout } from './terminal.ts';
+
+export const RUN_FLAGS: FlagKinds = {
+  ...Object.fromEntries(Object.keys(VALUE_FLAGS).map((flag) => [flag, 'value'])),
+  check: 'value',
+  'no-check': 'switch',
+  'require-check': 'switch',
+  trust: 'switch',
+};
+
+/** With --json these still go to stderr, for whoever is watching. */
+const NEWS = new Set(['warning', 'retry', 'progress']);
+/** Nothing is lost without these, so they are dropped when the reader falls behind. */
+const LIVE_ONLY = new Set(['text_delta', 'reasoning_delta', 'tool_output', 'progress']);
+
+interface Session {
+  flags: Flags;
+  setup: Setup;
+  /** For when the user has come to trust the project's settings. */
+  setUpAgain(): Setup;
+  isStdinSpent: boolean;
+  work(setup: Setup, signal: AbortSignal): Promise<RunResult>;
+}
+
+/** Gives the exit code. */
+export async function runHeadless({ flags, setup: first, setUpAgain, isStdinSpent, work }: Session): Promise<number> {
+  const signal = abortOnSignals();
+  const mayAsk = first.settings.approve !== 'auto' || !first.model;
+  const asking = mayAsk ? await import('./ask.ts') : undefined;
+  const prompt = asking?.findPrompt(isStdinSpent);
+  const needsTrust = flags.has('trust') || (prompt && first.untrusted.length > 0);
+  const isNowTrusted =
+    needsTrust && (await (await import('./trust.ts')).settleTrust(first, flags.has('trust') || prompt, signal));
+  const setup = isNowTrusted ? setUpAgain() : first;
+  setup.model ??= await (await import('./offer-embedded.ts')).offerEmbedded(setup.folders.data, prompt, signal);
+  setup.onApproval = prompt && asking?.createApprover(prompt);
+  setup.onEvent = flags.has('json') ? jsonListener() : createProgress();
+
+  const result = await work(setup, signal);
+  const isMissingCheck = result.outcome === 'unverified' && setup.settings.requireCheck;
+  const exitCode = isMissingCheck ? EXIT_CODES.failed : EXIT_CODES[result.outcome];
+  if (!flags.has('json')) printAnswer(result);
+  if (!flags.has('json') || exitCode !== 0) printResult(stderr, result);
+  if (isMissingCheck) stderr.line('A check is required, so this counts as a failure.', 'red');
+  return exitCode;
+}
+
+export function optionsOf(flags: Flags): AgentOptions & { requireCheck?: boolean } {
+  const checks = flags.values('check');
+  if (checks.length && flags.has('no-check')) throw usageError('Give --check or --no-check, not both.');
+  if (checks.some((check) => !check.trim()))
+    throw usageError('--check needs a command. For no checks, use --no-check.');
+  return {
+    ...settingsFromFlags(flags.value),
+    checks: checks.length || flags.has('no-check') ? checks : undefined,
+    requireCheck: flags.has('require-check') || undefined,
+    trust: flags.has('trust'),
+  };
+}
+
+/** The first signal ends the run in good order. A second one does not wait for that. */
+function abortOnSignals(): AbortSignal {
+  const controller = new AbortController();
+  let firstAt = Infinity;
+  const interrupt = () => {
+    // One Ctrl+C arrives twice under a launcher that passes signals on, as npm does.
+    if (performance.now() - firstAt > 200) process.exit(EXIT_CODES.cancelled);
+    firstAt = Math.min(firstAt, performance.now());
+    controller.abort();
+  };
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT']) process.on(name, interrupt);
+  return controller.signal;
+}
+
+function jsonListener(): (event: AgentEvent) => void {
+  const showProgress = createProgress();
+  return (event) => {
+    if (NEWS.has(event.type)) showProgress(event);
+    if (!LIVE_ONLY.has(event.type) || stdout.backlogBytes() < MIB) printJson(event);
+  };
+}
+
+function printAnswer({ answer }: RunResult): void {
+  // On a shared terminal it has just streamed by.
+  if (answer.trim() && !(stdout.isTerminal() && stderr.isTerminal())) stdout.line(answer.trim());
+}

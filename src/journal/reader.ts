@@ -1,0 +1,120 @@
+// Reads what can be read of a log, a line at a time.
+import { createReadStream } from 'node:fs';
+import { basename, join } from 'node:path';
+import { messageOf, PawlError } from '../core/errors.ts';
+import type { Recorded, RunEvent } from '../core/events.ts';
+import { isObject, parseJson } from '../core/json.ts';
+import type { RunHeader } from '../core/store.ts';
+import { fromLine } from './blobs.ts';
+import { logIn } from './writer.ts';
+
+export const FORMAT = 1;
+
+export class NewerFormatError extends PawlError {
+  /** As far as it is still spelled the same. */
+  readonly header: Partial<RunHeader>;
+
+  constructor(message: string, header: Partial<RunHeader>) {
+    super('environment', message);
+    this.header = header;
+  }
+}
+
+/** The fields that the folds rely on. A line that is still JSON but has lost one of them is damaged all the same. */
+const NEEDED: Record<RunEvent['type'], string[]> = {
+  run_started: ['task', 'model', 'system', 'tools', 'checks', 'limits'],
+  run_resumed: ['model', 'tools', 'checks', 'limits', 'walls', 'settings'],
+  run_forked: ['from'],
+  user_message: ['text'],
+  notice: ['text'],
+  warning: ['message'],
+  request: ['number', 'step', 'sha256', 'keep', 'add'],
+  reply: ['step', 'stop', 'usage', 'message.text', 'message.calls'],
+  request_failed: ['kind', 'message'],
+  images_withdrawn: ['reason'],
+  approval: ['question.action', 'question.detail', 'answer'],
+  call_started: ['callId', 'name'],
+  write_started: ['callId', 'path', 'after'],
+  call_finished: ['callId', 'name', 'status', 'content'],
+  checkpoint: ['id', 'by', 'step'],
+  check_started: ['command'],
+  check_finished: ['result.command', 'result.status'],
+  run_finished: ['ending.outcome', 'changedFiles'],
+};
+
+const RECORD_START = '{"type":"';
+const MAX_SALVAGE_TRIES = 100;
+
+/** Where the first line is damaged, the start of the run says much the same. */
+export async function readHeader(folder: string): Promise<RunHeader> {
+  const id = basename(folder);
+  for await (const line of linesOf(logIn(folder))) {
+    const header = parseHeader(line, folder);
+    if (header) return { ...header, id };
+    const event = parseEvent(line, folder) ?? salvage(line, folder);
+    const workspace = event?.type === 'run_started' && event.prompt?.workspace;
+    if (event && workspace) return { id, startedAt: event.at, workspace, pawlVersion: 'unknown' };
+    if (event) break;
+  }
+  throw new PawlError('environment', `${logIn(folder)} has lost its start, so nothing says whose run it was.`);
+}
+
+export async function* readEvents(folder: string, onDamage?: (line: number) => void): AsyncIterable<Recorded> {
+  let number = 0;
+  for await (const line of linesOf(logIn(folder))) {
+    if (++number === 1 && parseHeader(line, folder)) continue;
+    const whole = parseEvent(line, folder);
+    if (!whole) onDamage?.(number);
+    const event = whole ?? salvage(line, folder);
+    if (event) yield event;
+  }
+}
+
+function parseHeader(line: string, folder: string): RunHeader | undefined {
+  const header = parseJson(line);
+  if (!isObject(header) || header.type !== 'header' || typeof header.format !== 'number') return undefined;
+  if (header.format > FORMAT) {
+    const writer = `Pawl ${header.pawlVersion} in format ${header.format}`;
+    throw new NewerFormatError(`${logIn(folder)} was written by ${writer}. Upgrade Pawl to read it.`, header);
+  }
+  return typeof header.workspace === 'string' ? (header as unknown as RunHeader) : undefined;
+}
+
+function parseEvent(line: string, folder: string): Recorded | undefined {
+  try {
+    const event = fromLine(line, join(folder, 'blobs')) as Recorded;
+    const has = (path: string) =>
+      path.split('.').reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), event) != null;
+    return NEEDED[event.type].every(has) ? event : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Damage that took a line's end leaves the next record whole, at the end of the same line. */
+function salvage(line: string, folder: string): Recorded | undefined {
+  let at = line.length;
+  for (let tries = 0; tries < MAX_SALVAGE_TRIES; tries++) {
+    at = line.lastIndexOf(RECORD_START, at - 1);
+    if (at <= 0) return undefined;
+    const event = parseEvent(line.slice(at), folder);
+    if (event) return event;
+  }
+  return undefined;
+}
+
+/** Splits on LF alone: JSON strings may hold the other characters that `readline` takes for line ends. */
+async function* linesOf(path: string): AsyncIterable<string> {
+  let rest = '';
+  try {
+    for await (const chunk of createReadStream(path, 'utf8')) {
+      const lines = (chunk as string).split('\n');
+      lines[0] = rest + lines[0];
+      rest = lines.pop() ?? '';
+      yield* lines;
+    }
+  } catch (error) {
+    throw new PawlError('environment', `Cannot read the journal ${path}: ${messageOf(error)}`);
+  }
+  if (rest) yield rest;
+}

@@ -1,0 +1,47 @@
+// The first look at the files of a stored run: resume, undo and diff all start with it.
+import { readdirSync, rmSync, statSync } from 'node:fs';
+import { dirname, join, relative } from 'node:path';
+import type { EventOf } from '../core/events.ts';
+import type { RunState } from '../core/run-state.ts';
+import { HEARTBEAT_MS } from '../core/store.ts';
+import { changedSince } from '../workspace/changed-since.ts';
+import type { Snapshots } from '../workspace/snapshots.ts';
+import type { Trail } from './trail.ts';
+
+/** The run lived at most one heartbeat longer than its journal shows, and its commands a moment more. */
+const SLACK_MS = HEARTBEAT_MS + 50;
+
+export interface Stored {
+  root: string;
+  state: RunState;
+  trail: Trail;
+  lastAliveMs: number;
+}
+
+/** Undefined for a run that never touched a file. After a crash, what changed before the run died is its own. */
+export async function catchUp(stored: Stored, snapshots: Snapshots): Promise<EventOf<'checkpoint'> | undefined> {
+  const { root, state, trail, lastAliveMs } = stored;
+  const last = state.checkpoints.at(-1);
+  if (!last) return undefined;
+  const now = { type: 'checkpoint', isCatchUp: true, step: state.steps, ...(await snapshots.take()) } as const;
+  if (!trail.mayHaveChangedFiles) return { ...now, by: 'outside' };
+
+  const paths = (await snapshots.diff(last.id, now.id)).map(({ path }) => path);
+  const later = new Set(changedSince(root, paths, lastAliveMs + SLACK_MS));
+  const isOnlyAWrite = trail.openCall?.effect === 'write' && !trail.hadJobs;
+  const isOwn = (path: string) => !isOnlyAWrite || path === relative(root, trail.openWrite?.path ?? root);
+  return { ...now, by: 'agent', only: paths.filter((path) => isOwn(path) && !later.has(path)) };
+}
+
+/** A write that was killed before its rename leaves its draft beside the file. */
+export function removeDraft({ trail, lastAliveMs }: Stored): void {
+  if (!trail.openWrite) return;
+  const folder = dirname(trail.openWrite.path);
+  try {
+    for (const name of readdirSync(folder).filter((entry) => /^\.pawl-[\w-]+\.tmp$/.test(entry))) {
+      if (statSync(join(folder, name)).birthtimeMs <= lastAliveMs + SLACK_MS) rmSync(join(folder, name));
+    }
+  } catch {
+    // The folder was never made, or was private to the sandbox.
+  }
+}

@@ -1,0 +1,79 @@
+// Runs one call that has been cleared, and shapes what came of it.
+import { shapeText } from '../context/capture.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Observation } from '../core/events.ts';
+import { formatDuration } from '../core/format.ts';
+import type { Clearance } from '../core/guard.ts';
+import { type Content, type ToolCall, text } from '../core/messages.ts';
+import { waitFor } from '../core/timing.ts';
+import type { ToolContext, ToolResult } from '../core/tool.ts';
+import { sha256 } from '../journal/blobs.ts';
+import { type LoopParts, withAccess } from './parts.ts';
+import type { Run } from './run.ts';
+import type { Accepted } from './validate-call.ts';
+
+/** How long an interrupted tool gets to stop and hand over what it has. */
+const WIND_DOWN_MS = 3000;
+
+export type Timed = Observation & { ms: number };
+
+export const observed = (status: Observation['status'], message: string): Timed => ({
+  status,
+  content: [text(message)],
+  ms: 0,
+});
+
+/** Never rejects: whatever a tool does wrong becomes something that the model can read. */
+export async function execute(
+  run: Run,
+  parts: LoopParts,
+  call: ToolCall,
+  accepted: Accepted,
+  clearance: Clearance,
+): Promise<Timed> {
+  const { maxChars, redactor } = parts;
+  const { files } = run.journal;
+  const startedAt = performance.now();
+  const controller = new AbortController();
+
+  const attempt = async () =>
+    accepted.run({
+      environment: withAccess(parts.environment, clearance.access),
+      signal: controller.signal,
+      callId: call.id,
+      files,
+      maxChars,
+      redactor,
+      announceWrite: (...write) => announceWrite(run, parts, call, ...write),
+      onOutput: (output) => run.show({ type: 'output', callId: call.id, text: output }),
+    });
+  const work = attempt().catch((error): ToolResult => ({ content: [text(messageOf(error))], isError: true }));
+  let waited = await waitFor(work, accepted.timeoutMs, run.signal);
+  if (waited.type !== 'done') controller.abort();
+  if (waited.type === 'timed_out') {
+    const message = `${call.name} timed out after ${formatDuration(accepted.timeoutMs)}. Its effects are unknown.`;
+    return { ...observed('timed_out', message), ms: accepted.timeoutMs };
+  }
+  if (waited.type === 'aborted') waited = await waitFor(work, WIND_DOWN_MS);
+  if (waited.type !== 'done') return observed('error', 'Interrupted. Its effects are unknown.');
+
+  const { content, isError, wrote, saw, job } = waited.value;
+  const shape = (part: Content) =>
+    part.type === 'text'
+      ? text(shapeText(redactor.text(part.text), files, maxChars).toWellFormed() || '[No output.]')
+      : part;
+  const ms = Math.round(performance.now() - startedAt);
+  return { status: isError ? 'error' : 'ok', content: content.map(shape), wrote, saw, job, ms };
+}
+
+async function announceWrite(
+  run: Run,
+  parts: LoopParts,
+  call: ToolCall,
+  ...[path, old, bytes]: Parameters<ToolContext['announceWrite']>
+): Promise<void> {
+  const backup = old && !parts.files.covers(path) ? await run.journal.files.keep(old) : undefined;
+  const hashes = { before: old ? sha256(old) : null, after: sha256(bytes) };
+  await run.record({ type: 'write_started', callId: call.id, path, ...hashes, backup });
+  await run.journal.flush();
+}

@@ -1,0 +1,26 @@
+import { type Conversation, createConversation } from '../context/conversation.ts';
+import type { RunEvent } from '../core/events.ts';
+import { NEW_RUN, nextState, type RunState } from '../core/run-state.ts';
+import { createRequestLog, type RequestLog } from '../journal/request-log.ts';
+
+/** The folds that a run works from. They come out the same whether the events happen now or are read back. */
+export interface History {
+  readonly state: RunState;
+  readonly conversation: Conversation;
+  readonly requests: RequestLog;
+  apply(event: RunEvent): void;
+}
+
+export function createHistory(): History {
+  const history = {
+    state: NEW_RUN,
+    conversation: createConversation(),
+    requests: createRequestLog(),
+    apply(event: RunEvent): void {
+      history.state = nextState(history.state, event);
+      history.conversation.apply(event);
+      if (event.type === 'request') history.requests.apply(event);
+    },
+  };
+  return history;
+}

@@ -1,0 +1,65 @@
+// Makes the conversation of a stored run whole again, without doing anything twice.
+import type { Environment } from '../core/environment.ts';
+import type { EventOf } from '../core/events.ts';
+import { listed, shortPath } from '../core/format.ts';
+import type { ToolCall } from '../core/messages.ts';
+import { sha256 } from '../journal/blobs.ts';
+import { approvalOf } from './approvals.ts';
+import { observed, type Timed } from './execute.ts';
+import type { Run } from './run.ts';
+import { AFTER_DENIAL, DENIED, finishCall, skipCalls } from './run-calls.ts';
+import type { Trail } from './trail.ts';
+
+export interface Recovery {
+  trail: Trail;
+  environment: Environment;
+  /** What the interrupted call is seen to have changed. */
+  changed: string[];
+  /** What the user said of the call that waits for approval. */
+  verdict: 'allow' | 'deny' | undefined;
+  hasMessage: boolean;
+}
+
+/** Calls that still wait afterwards are safe to run: they never began, only read, or are seen to have written nothing. */
+export async function settleCalls(run: Run, recovery: Recovery): Promise<void> {
+  const { trail, verdict, hasMessage } = recovery;
+  const [call] = run.state.waiting;
+  if (!call) return;
+  if (trail.hasGap) {
+    for (const lost of run.state.waiting) await finishCall(run, lost, unknown('Its record was lost', recovery));
+    return;
+  }
+  const result = await resultOf(call, recovery);
+  if (result) await finishCall(run, call, result);
+
+  if (trail.question && verdict === 'deny') {
+    await run.record(approvalOf(trail.question, false));
+    await finishCall(run, call, observed('denied', DENIED));
+    await skipCalls(run, AFTER_DENIAL);
+  } else if (trail.isReplyAbandoned || result?.isUnknown || (hasMessage && verdict !== 'allow')) {
+    await skipCalls(run, 'Not run: the run ended first.');
+  }
+}
+
+async function resultOf(call: ToolCall, recovery: Recovery): Promise<Timed | undefined> {
+  const { openCall, openWrite } = recovery.trail;
+  if (openCall?.callId !== call.id) return undefined;
+  if (openCall.effect === 'write') return openWrite && settleWrite(openWrite, recovery);
+  return unknown('Pawl stopped while this was running', recovery);
+}
+
+async function settleWrite(write: EventOf<'write_started'>, recovery: Recovery): Promise<Timed | undefined> {
+  const { environment } = recovery;
+  const { path, before, after } = write;
+  const hash = await environment.readFile(path).then(sha256, () => null);
+  if (hash === before) return undefined;
+  if (hash !== after) return unknown('Pawl stopped during this write, and the file has changed since', recovery);
+  const message = `Pawl stopped just then, but ${shortPath(path, environment.root)} was written as you asked.`;
+  return { ...observed('ok', message), wrote: { path } };
+}
+
+function unknown(cause: string, { changed }: Recovery): Timed {
+  const files = changed.length ? `Files that changed: ${listed(changed)}.` : 'No file is seen to have changed.';
+  const message = `${cause}, so its outcome is unknown. It was not run again. ${files} Look before you repeat it.`;
+  return { ...observed('error', message), isUnknown: true };
+}

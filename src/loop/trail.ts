@@ -1,0 +1,131 @@
+// What a stored run left half done, and the other facts that only whoever takes it up again needs.
+import type { EventOf, Recorded, Terms } from '../core/events.ts';
+import type { Question } from '../core/guard.ts';
+import type { Ending } from '../core/outcome.ts';
+
+export interface Trail {
+  start?: EventOf<'run_started'>;
+  /** The latest. */
+  terms?: Terms;
+  /** The runs that this one was forked from. */
+  ancestors: string[];
+  forkedAt?: number;
+  /** Absent after a crash. */
+  ending?: Ending;
+  /** The question that nobody answered. */
+  question?: Question;
+  /** The call that may have changed something and has no result, and the write that it had begun. */
+  openCall?: EventOf<'call_started'>;
+  openWrite?: EventOf<'write_started'>;
+  /** A call of the last reply was refused or passed over, so those after it must not run. */
+  isReplyAbandoned: boolean;
+  /** Lines were lost since the last reply, so any of its calls may have begun. */
+  hasGap: boolean;
+  damagedLines: number[];
+  /** A command, check or job may have changed files since the last look. */
+  mayHaveChangedFiles: boolean;
+  /** The number of the newest job, and whether the last process had any. */
+  lastJob: number;
+  hadJobs: boolean;
+  /** The hash of each file as the model last knew it. */
+  seen: Map<string, string>;
+  /** Where the model was not told yet. */
+  isNewFork: boolean;
+  wasUndone: boolean;
+  /** Working time since the user last spoke. */
+  spentMs: number;
+  lastEventMs?: number;
+}
+
+export const newTrail = (): Trail => ({
+  ancestors: [],
+  isReplyAbandoned: false,
+  hasGap: false,
+  damagedLines: [],
+  mayHaveChangedFiles: false,
+  lastJob: 0,
+  hadJobs: false,
+  seen: new Map(),
+  isNewFork: false,
+  wasUndone: false,
+  spentMs: 0,
+});
+
+export function noteDamage(trail: Trail, line: number): void {
+  trail.damagedLines.push(line);
+  trail.hasGap = true;
+}
+
+export function follow(trail: Trail, event: Recorded): void {
+  countTime(trail, event);
+  switch (event.type) {
+    case 'run_started':
+      trail.start = trail.terms = event;
+      break;
+    case 'run_resumed':
+      trail.terms = event;
+      trail.ending = undefined;
+      trail.hadJobs = trail.isNewFork = trail.wasUndone = trail.mayHaveChangedFiles = false;
+      break;
+    case 'run_forked':
+      trail.ancestors.push(event.from);
+      trail.forkedAt = event.step;
+      trail.isNewFork = true;
+      trail.mayHaveChangedFiles = false;
+      break;
+    case 'request':
+    case 'reply':
+      trail.question = trail.openCall = trail.openWrite = undefined;
+      trail.isReplyAbandoned = trail.hasGap = false;
+      break;
+    case 'approval':
+      trail.question = event.answer === 'unanswered' ? event.question : undefined;
+      break;
+    case 'call_started':
+      trail.question = undefined;
+      if (event.effect === 'read') break;
+      trail.openCall = event;
+      trail.openWrite = undefined;
+      trail.mayHaveChangedFiles = true;
+      break;
+    case 'write_started':
+      trail.openWrite = event;
+      break;
+    case 'call_finished':
+      if (trail.openCall?.callId === event.callId) trail.openCall = trail.openWrite = undefined;
+      if (event.saw) trail.seen.set(event.saw.path, event.saw.sha256);
+      trail.question = undefined;
+      trail.isReplyAbandoned ||= event.status === 'denied' || event.status === 'skipped' || event.isUnknown === true;
+      trail.lastJob = event.job ?? trail.lastJob;
+      trail.hadJobs ||= event.job !== undefined;
+      trail.mayHaveChangedFiles = trail.hadJobs;
+      break;
+    case 'check_started':
+      trail.question = undefined;
+      trail.mayHaveChangedFiles = true;
+      break;
+    case 'check_finished':
+      trail.mayHaveChangedFiles = false;
+      break;
+    case 'checkpoint':
+      trail.wasUndone ||= event.by === 'undo' || event.by === 'redo';
+      if (event.isCatchUp) trail.mayHaveChangedFiles = false;
+      break;
+    case 'run_finished':
+      trail.ending = event.ending;
+      // A full disk can end a run between a command and the look that follows it.
+      trail.mayHaveChangedFiles &&= event.ending.outcome === 'error';
+      break;
+  }
+}
+
+/** The time from each event to the next, but for the gaps between processes and the waits for a person. */
+function countTime(trail: Trail, event: Recorded): void {
+  const at = Date.parse(event.at);
+  const opens = event.type === 'run_started' || event.type === 'run_resumed';
+  const waited = event.type === 'approval' ? (event.waitedMs ?? 0) : 0;
+  const isOver = !opens && (trail.lastEventMs === undefined || (event.type === 'checkpoint' && event.isCatchUp));
+  if (!opens && !isOver) trail.spentMs += Math.max(0, at - (trail.lastEventMs ?? at) - waited) || 0;
+  if (event.type === 'user_message' || event.type === 'run_forked') trail.spentMs = 0;
+  trail.lastEventMs = isOver || event.type === 'run_finished' ? undefined : at;
+}

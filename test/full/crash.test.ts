@@ -1,0 +1,84 @@
+// Real kills of the built command. Whenever it dies, it resumes to a valid request and does nothing twice.
+import { readdirSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { PAWL, pawl, start, startPawl } from '../support/command.ts';
+import { crashRun, crashServer, eventsOf, expectGrowingPrefix, expectWhole, killedAfter, START } from '../support/crash.ts';
+
+const RESUME = ['resume', '--last', '--json'];
+
+async function fresh() {
+  const server = await crashServer();
+  onTestFinished(server.close);
+  return { server, ...crashRun(server.url) };
+}
+
+async function expectRecovery({ p, server }: any) {
+  expectWhole(p);
+  const resumed = await pawl(p, RESUME);
+  expect(resumed.lines.at(-1), resumed.stderr).toMatchObject({ outcome: 'verified' });
+  expect(server.requests.filter((request: any) => request.rejected)).toEqual([]);
+  expectGrowingPrefix(server.requests);
+  expectWhole(p);
+  expect(readdirSync(p.dir).filter((name) => name.endsWith('.tmp'))).toEqual([]);
+
+  const [replay, undo] = [await pawl(p, ['replay', '--last']), await pawl(p, ['undo', '--last'])];
+  expect(replay.code, replay.stdout).toBe(0);
+  expect(undo.code, undo.stdout).toBe(0);
+  expect(readdirSync(p.dir).sort()).toEqual(Object.keys(START));
+  expect(Object.entries(START).every(([name, text]) => p.text(name) === text)).toBe(true);
+}
+
+/** Two at a time. */
+async function eachOf<T>(items: T[], work: (item: T) => Promise<void>) {
+  const queue = items.values();
+  const worker = async () => {
+    for (const item of queue) await work(item).catch((error) => Promise.reject(new Error(`At ${item}: ${error.message}`, { cause: error })));
+  };
+  await Promise.all([worker(), worker()]);
+}
+
+test('a run cut after any one of its events resumes', async () => {
+  const whole = await fresh();
+  expect((await pawl(whole.p, whole.args)).code).toBe(0);
+  const count = eventsOf(whole.p).length - 1;
+  expect(count).toBeGreaterThan(40);
+  await eachOf(Array.from({ length: count }, (_, index) => index + 1), async (nth) => {
+    const scene = await fresh();
+    const cut = await start(scene.p, [process.execPath, ...killedAfter(nth), PAWL, ...scene.args]).finished;
+    expect([cut.code, eventsOf(scene.p).length - 1]).toEqual([null, nth]);
+    await expectRecovery(scene);
+  });
+});
+
+test('200 SIGKILLs at random moments, of runs and of their resumes, all resume', async () => {
+  const timed = await fresh();
+  await pawl(timed.p, timed.args);
+  const times = eventsOf(timed.p).slice(1).map(({ at }) => Date.parse(at));
+  const spanMs = (times.at(-1) ?? 0) - times[0];
+  const shares = fc.sample(fc.noBias(fc.integer({ min: 0, max: 1000 })), 2000).values();
+  let kills = 0;
+
+  /** False if it ended before the moment came. */
+  async function killAtRandom(p: any, args: string[], share: number): Promise<boolean> {
+    const { child, finished } = startPawl(p, args);
+    // Until its first event is out, there is no run to resume.
+    await Promise.race([new Promise((begun) => child.stdout.once('data', begun)), finished]);
+    await Promise.race([sleep((spanMs * share) / 1000), finished]);
+    child.kill('SIGKILL');
+    return (await finished).code === null;
+  }
+
+  await eachOf([...Array(500).keys()], async () => {
+    if (kills >= 200) return;
+    const scene = await fresh();
+    for (const args of [scene.args, RESUME, RESUME]) {
+      if (!(await killAtRandom(scene.p, args, shares.next().value ?? 0))) break;
+      kills++;
+      expectWhole(scene.p);
+    }
+    await expectRecovery(scene);
+  });
+  expect(kills).toBeGreaterThanOrEqual(200);
+});
