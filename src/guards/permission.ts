@@ -1,50 +1,31 @@
-import { relative } from 'node:path';
-import { type ApprovalMode, CONTINUE, type Guard, type Question } from '../core/guard.ts';
-import type { ToolCall } from '../core/messages.ts';
+// Decides what runs, what asks and what is refused. docs/permissions.md is the manual.
+import type { CallVerdict, Guard } from '../core/guard.ts';
 import type { Check } from '../core/outcome.ts';
-import type { Effect } from '../core/tool.ts';
+import type { Rule } from '../core/rules.ts';
+import type { RunState } from '../core/run-state.ts';
+import type { Permissions } from './permission/permissions.ts';
 
-const UNSANDBOXED = 'Commands run without a sandbox';
-const ASKS_ALWAYS = '--approve ask is set';
-/** What is written here runs later, or steers later runs. */
-const CONTROL_FOLDERS = ['.git', '.pawl'];
+export { ruleProblem } from './permission/rule-syntax.ts';
+export type { Permissions };
 
-export function permissionGuard(mode: ApprovalMode, workspace: string): Guard {
-  function riskOfWriting(path: string): string | undefined {
-    const parts = relative(workspace, path).split('/');
-    if (parts[0] === '..') return 'The file is outside the workspace';
-    const folder = parts.find((part) => CONTROL_FOLDERS.includes(part.toLowerCase()));
-    return folder && `Files in ${folder} decide what runs later`;
-  }
+/** Nothing is judged before the first reply, so launching need not wait for it. */
+const loadJudge = () => import('./permission/judge.ts');
 
-  function questionFor(call: ToolCall, effect: Effect): Question | undefined {
-    switch (effect.type) {
-      case 'read':
-      case 'jobs':
-        return undefined;
-      case 'command':
-        return { action: 'Run a command', detail: effect.command, why: UNSANDBOXED, rules: [] };
-      case 'write': {
-        const why = riskOfWriting(effect.path) ?? (mode === 'ask' ? ASKS_ALWAYS : undefined);
-        return why ? { action: `Change ${effect.path}`, detail: effect.preview, why, rules: [] } : undefined;
-      }
-      case 'other':
-        return mode === 'ask'
-          ? { action: `Call ${call.name}`, detail: call.arguments, why: ASKS_ALWAYS, rules: [] }
-          : undefined;
-    }
-  }
-
-  return {
-    beforeCall(call, effect) {
-      const question = mode === 'auto' ? undefined : questionFor(call, effect);
-      return question ? { type: 'ask', question, access: [] } : CONTINUE;
-    },
-  };
+export function permissionGuard(permissions: Permissions): Guard {
+  return { beforeCall: async (call, effect, state) => (await loadJudge()).judgeCall(permissions, call, effect, state) };
 }
 
 /** A check that the user wrote is theirs to run. One that came from the project is a command like any other. */
-export function questionForCheck(mode: ApprovalMode, { command, source }: Check): Question | undefined {
-  if (mode === 'auto' || source === 'given' || source === 'settings') return undefined;
-  return { action: "Run the project's check", detail: command, why: UNSANDBOXED, rules: [] };
+export async function judgeCheck(permissions: Permissions, check: Check, state: RunState): Promise<CallVerdict> {
+  return (await loadJudge()).judgeCheck(permissions, check, state);
+}
+
+/** The sandbox denied `access` to the check `command`: may it have that? */
+export async function judgeAccess(
+  permissions: Permissions,
+  access: Rule[],
+  command: string,
+  state: RunState,
+): Promise<CallVerdict> {
+  return (await loadJudge()).judgeAccess(permissions, access, command, state);
 }
