@@ -1,0 +1,37 @@
+// Git runs here outside the sandbox, in a repository that the agent may have written to, so it must start no program.
+import { execFile } from 'node:child_process';
+import { delimiter, isAbsolute } from 'node:path';
+import type { Variables } from '../core/folders.ts';
+import { MIB } from '../core/format.ts';
+import { within } from './disk.ts';
+
+const SETTINGS = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'submodule.recurse=false'];
+const PASSED_ON = ['HOME', 'XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
+
+export type GitResult = { isOk: true; output: Buffer } | { isOk: false; reason: string };
+
+/** Only for commands that convert no file's content, since those would run the repository's filters. */
+export function runGit(cwd: string, env: Variables, args: string[], input?: Buffer): Promise<GitResult> {
+  const programFolders = (env.PATH ?? '/usr/bin:/bin').split(delimiter);
+  const isSafe = (folder: string) => isAbsolute(folder) && (cwd === '/' || within(cwd, folder) === undefined);
+  const gitEnv = {
+    ...Object.fromEntries(PASSED_ON.map((name) => [name, env[name]])),
+    PATH: programFolders.filter(isSafe).join(delimiter) || '/usr/bin:/bin',
+    LC_ALL: 'C',
+    GIT_OPTIONAL_LOCKS: '0',
+    // A partial clone would fetch a missing object, with a transport that its settings name.
+    GIT_NO_LAZY_FETCH: '1',
+    GIT_ALLOW_PROTOCOL: 'none',
+  };
+  const all = ['--no-pager', ...SETTINGS.flatMap((setting) => ['-c', setting]), ...args];
+  const options = { cwd, env: gitEnv, encoding: 'buffer', maxBuffer: 256 * MIB, timeout: 30_000 } as const;
+  return new Promise((resolve) => {
+    const child = execFile('git', all, { ...options, killSignal: 'SIGKILL' }, (error, output, complaint) =>
+      resolve(error ? { isOk: false, reason: String(complaint).trim() || error.message } : { isOk: true, output }),
+    );
+    // Git may exit without reading; its status tells the story.
+    child.stdin?.on('error', () => {}).end(input);
+  });
+}
+
+export const textOf = (result: GitResult) => (result.isOk ? result.output.toString().trim() : undefined);

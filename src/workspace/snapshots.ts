@@ -1,0 +1,133 @@
+// Snapshots of a workspace, kept outside it. docs/undo.md says what is held, and how.
+import { lstatSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Variables } from '../core/folders.ts';
+import type { Snapshot } from '../core/snapshot.ts';
+import { breather } from './breathe.ts';
+import { isMissing, onDisk, resolveLinks, within } from './disk.ts';
+import { losesNothing } from './is-held.ts';
+import { LIMITS, type Limits } from './limits.ts';
+import { type Objects, openObjects } from './objects.ts';
+import { type Scanner, scannerFor } from './scanner.ts';
+import { storeError } from './store-folder.ts';
+import { type FileChange, isFileChange, type Trees, treesIn } from './trees.ts';
+
+export type { Entry, FileChange } from './trees.ts';
+
+export interface SnapshotOptions {
+  root: string;
+  /** This workspace's store. Its runs share it, also at the same time. */
+  folder: string;
+  /** Absolute folders never to enter. */
+  skip: readonly string[];
+  env: Variables;
+  limits?: Partial<Limits>;
+}
+
+export interface Store {
+  objects: Objects;
+  trees: Trees;
+}
+
+export interface Snapshots {
+  /** With links resolved. */
+  readonly root: string;
+  readonly env: Variables;
+  /** Durable once it resolves. `thorough` looks at every file, whatever the watcher says. */
+  take(options?: { thorough?: boolean; signal?: AbortSignal }): Promise<Snapshot>;
+  /** The files and links that differ, sorted by their relative paths. */
+  diff(from: string, to: string): Promise<FileChange[]>;
+  /** Holds this file from the next snapshot on, ignored or not. So call it before the snapshot that precedes a write. */
+  include(path: string): void;
+  /** Whether deleting this absolute file or folder would lose nothing. */
+  isHeld(path: string): Promise<boolean>;
+  /** Whether the last snapshot left part of the workspace out for its size. */
+  isPartial(): boolean;
+  /** For the neighbours of this file, which read what is stored. */
+  store(): Promise<Store>;
+  close(): Promise<void>;
+}
+
+/** Opens nothing until it is first used. */
+export function openSnapshots({ root: givenRoot, folder, skip, env, limits }: SnapshotOptions): Snapshots {
+  const root = resolveLinks(resolve(givenRoot));
+  const included = new Set<string>();
+  let opening: Promise<Store> | undefined;
+  let scanner: Scanner | undefined;
+  let firstId: string | undefined;
+  let queue: Promise<unknown> = Promise.resolve();
+
+  function inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = queue.then(work);
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  function store(): Promise<Store> {
+    opening ??= openObjects(folder).then(
+      (objects) => ({ objects, trees: treesIn(objects) }),
+      (error: unknown) => {
+        opening = undefined;
+        throw storeError(folder, error);
+      },
+    );
+    return opening;
+  }
+
+  async function scan(thorough = false, signal?: AbortSignal) {
+    signal?.throwIfAborted();
+    const { objects } = await store();
+    scanner ??= scannerFor({ root, folder, skip, env, objects, included, limits: { ...LIMITS, ...limits } });
+    const tree = await scanner.scan(thorough, signal).catch((error: unknown) => {
+      throw storeError(folder, error);
+    });
+    firstId ??= tree.entry.id;
+    return { tree, scanner };
+  }
+
+  return {
+    root,
+    env,
+    store,
+    take: ({ thorough, signal } = {}) => inTurn(async () => (await scan(thorough, signal)).scanner.snapshot()),
+    async diff(from, to) {
+      const [{ trees }, breathe] = [await store(), breather()];
+      const changes: FileChange[] = [];
+      for (const change of trees.compare(from, to)) {
+        if (isFileChange(change)) changes.push(change);
+        await breathe();
+      }
+      return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+    },
+    include(path) {
+      // Both the link and where it leads: a deletion affects the one, a write the other.
+      for (const real of [inRealFolder(path), resolveLinks(path)]) if (within(root, real)) included.add(real);
+    },
+    isHeld: (path) =>
+      inTurn(async () => {
+        const real = path.endsWith('/') ? resolveLinks(path) : inRealFolder(path);
+        if (!exists(real)) return true;
+        const relative = within(root, real);
+        if (relative === undefined) return false;
+        const [{ tree }, { trees }] = [await scan(), await store()];
+        return losesNothing(tree, relative, (at) => trees.find(firstId ?? tree.entry.id, at) === undefined);
+      }),
+    isPartial: () => scanner?.isPartial() ?? false,
+    close: () =>
+      inTurn(async () => {
+        scanner?.close();
+        (await opening?.catch(() => undefined))?.objects.close();
+        [scanner, opening] = [undefined, undefined];
+      }),
+  };
+}
+
+const inRealFolder = (path: string) => join(resolveLinks(dirname(path)), basename(path));
+
+function exists(path: string): boolean {
+  try {
+    return Boolean(lstatSync(onDisk(path)));
+  } catch (error) {
+    return !isMissing(error);
+  }
+}
