@@ -53,8 +53,11 @@ export function statOf(path: string): fs.Stats | undefined {
   }
 }
 
+/** Survives a move. The inode's number alone would not do, since it is reused at once. */
+export const identityOf = (stats: fs.Stats) => `${stats.ino}@${stats.birthtimeMs}`;
+
 export const stampOf = (stats: fs.Stats | undefined) =>
-  stats ? `${stats.ino}:${stats.size}:${stats.mode}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
+  stats ? `${identityOf(stats)}:${stats.size}:${stats.mode}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
 
 export function namesIn(folder: string): string[] {
   const names = fs.readdirSync(onDisk(folder));

@@ -3,20 +3,23 @@ import { execFile } from 'node:child_process';
 import { delimiter, isAbsolute } from 'node:path';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
-import { within } from './disk.ts';
+import { resolveLinks, within } from './disk.ts';
 
 const SETTINGS = ['core.fsmonitor=false', 'core.hooksPath=/dev/null', 'submodule.recurse=false'];
-const PASSED_ON = ['HOME', 'XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
+const PASSED_ON = ['PATH', 'HOME', 'XDG_CONFIG_HOME', 'GIT_CONFIG_GLOBAL', 'GIT_CONFIG_SYSTEM', 'GIT_CONFIG_NOSYSTEM'];
 
 export type GitResult = { isOk: true; output: Buffer } | { isOk: false; reason: string };
 
+/** `npx` and virtual environments put a project's folders on the PATH, and the agent could leave a `git` in those. */
+export function withoutProgramsIn(project: string, env: Variables): Variables {
+  const isSafe = (folder: string) => isAbsolute(folder) && within(project, resolveLinks(folder)) === undefined;
+  return { ...env, PATH: [...(env.PATH ?? '').split(delimiter).filter(isSafe), '/usr/bin', '/bin'].join(delimiter) };
+}
+
 /** Only for commands that convert no file's content, since those would run the repository's filters. */
 export function runGit(cwd: string, env: Variables, args: string[], input?: Buffer): Promise<GitResult> {
-  const programFolders = (env.PATH ?? '/usr/bin:/bin').split(delimiter);
-  const isSafe = (folder: string) => isAbsolute(folder) && (cwd === '/' || within(cwd, folder) === undefined);
   const gitEnv = {
     ...Object.fromEntries(PASSED_ON.map((name) => [name, env[name]])),
-    PATH: programFolders.filter(isSafe).join(delimiter) || '/usr/bin:/bin',
     LC_ALL: 'C',
     GIT_OPTIONAL_LOCKS: '0',
     // A partial clone would fetch a missing object, with a transport that its settings name.

@@ -3,7 +3,7 @@ import type { Checkpoint } from '../core/snapshot.ts';
 import { breather } from './breathe.ts';
 import { parentsOf } from './disk.ts';
 import type { Snapshots } from './snapshots.ts';
-import { type Change, type FileChange, isFile, isFileChange, isSame } from './trees.ts';
+import { asFolder, type Change, type FileChange, isFile, isFileChange, isSame } from './trees.ts';
 
 /** For each path, changes to it, oldest first. */
 export type Changes<Kind = Change> = Map<string, Kind[]>;
@@ -26,13 +26,18 @@ export async function readLedger(
   const breathe = breather();
   const stand = (path: string, more: StepChange[]) => standing.set(path, [...(standing.get(path) ?? []), ...more]);
 
-  for (const [index, { by, id, step, only }] of history.entries()) {
+  for (const [index, { by, id, step, only, unheld }] of history.entries()) {
     const previous = history[index - 1];
     if (!previous || by === 'outside') continue;
     const isMeant = pathsMeantBy(only);
     const made: Change[] = [];
+    const [named, movedIn] = [new Set(unheld), new Set<string>()];
     for (const change of (await snapshots.store()).trees.compare(previous.id, id, onDamage)) {
-      if (isMeant(change.path)) made.push(change);
+      const own = change.path.replace(/\/$/, '');
+      // What a snapshot holds whole, yet names as unheld, has come out of an ignored folder.
+      if (!change.before && !asFolder(change.after)?.isPartial && named.has(own)) movedIn.add(own);
+      const isMovedIn = movedIn.size > 0 && [own, ...parentsOf(own)].some((path) => movedIn.has(path));
+      if (isMeant(change.path)) made.push({ ...change, isMovedIn });
       await breathe();
     }
     if (by === 'agent') for (const change of made) stand(change.path, [{ ...change, step }]);
@@ -40,8 +45,9 @@ export async function readLedger(
     if (by === 'undo') {
       // A path that was in conflict is not among the undo's own, so it still stands and can be tried again.
       const taken: Changes<StepChange> = new Map();
+      const done = new Set([...(only ?? standing.keys()), ...made.map(({ path }) => path)]);
       for (const [path, changes] of standing) {
-        if (!isMeant(path)) continue;
+        if (!done.has(path)) continue;
         const [later, earlier] = [changes.filter((c) => c.step > step), changes.filter((c) => c.step <= step)];
         taken.set(path, later);
         standing.set(path, earlier);

@@ -8,10 +8,12 @@ import { type Repository, repositoryAround, repositoryAt, textIn } from './repos
 import { type Tracked, trackedIn } from './tracked.ts';
 
 /** Their tools make these again unasked, so nothing is lost with them. */
-export const CACHES = ['__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache', '.parcel-cache', '.turbo'];
+const CACHES = ['__pycache__', '.pytest_cache', '.mypy_cache', '.ruff_cache', '.parcel-cache', '.turbo'];
 export const DEPENDENCIES = ['node_modules', '.venv', 'venv', '.tox', '.nox', 'bower_components', '.bundle'];
 const IGNORED_ALWAYS = ['.hg', '.svn', '.jj'];
 const IGNORED_WITHOUT_GIT = [...IGNORED_ALWAYS, ...CACHES, ...DEPENDENCIES, '.gradle', '.next', '.cache'];
+
+export const isInCache = (path: string) => path.split('/').some((name) => CACHES.includes(name));
 
 /** The rules in force in a folder. Its patterns are relative to `top`. */
 export interface Scope {

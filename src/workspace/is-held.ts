@@ -1,11 +1,10 @@
 import { childOf } from './disk.ts';
-import { CACHES } from './ignore-rules.ts';
+import { isInCache } from './ignore-rules.ts';
 import type { FolderNode, Node } from './nodes.ts';
 
 /** Whether deleting what is at a relative path loses nothing. `isNew` tells of a folder that the run did not start with. */
 export function losesNothing(root: FolderNode, path: string, isNew: (folder: string) => boolean): boolean {
-  const isExpendable = (at: string, { gap }: FolderNode) =>
-    gap === 'ignored' && (at.split('/').some((name) => CACHES.includes(name)) || isNew(at));
+  const isExpendable = (at: string, { gap }: FolderNode) => gap === 'ignored' && (isInCache(at) || isNew(at));
 
   function isWhole(at: string, node: Node): boolean {
     if (node.type !== 'folder') return node.type === 'file' || node.type === 'absent';
@@ -22,7 +21,7 @@ export function losesNothing(root: FolderNode, path: string, isNew: (folder: str
     if (isExpendable(at, node)) return true;
     const child: Node | undefined = node.children.get(name);
     // In a whole folder, what has no node is a fifo, a socket or a draft.
-    if (!child) return !node.gap || names.some((part) => CACHES.includes(part));
+    if (!child) return !node.gap || isInCache(path);
     [at, node] = [childOf(at, name), child];
   }
   return isWhole(at, node);

@@ -7,6 +7,7 @@ import type { Entry, FolderEntry } from './trees.ts';
 export interface FileNode {
   type: 'file';
   entry: Entry;
+  identity: string;
   bytes: number;
   /** While the file's stamp is this, so is its content. Missing if it was written too recently to be sure. */
   stamp: string | undefined;
@@ -15,6 +16,7 @@ export interface FileNode {
 export interface FolderNode {
   type: 'folder';
   entry: FolderEntry;
+  identity: string;
   children: ReadonlyMap<string, Node>;
   scope: Scope;
   /** Why only some of it is held, if so. */

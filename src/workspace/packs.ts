@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { deflateRaw, deflateRawSync, inflateRawSync } from 'node:zlib';
+import { codeOf } from '../core/errors.ts';
 import { KIB, MIB } from '../core/format.ts';
 import { syncFolder } from './disk.ts';
 
@@ -44,7 +45,9 @@ export function readObject(id: string, { pack, offset, length }: Place): Buffer 
     const body = record.subarray(HEADER_BYTES);
     const bytes = record[ID_BYTES] === DEFLATED ? inflateRawSync(body) : body;
     return idOf(bytes) === id ? bytes : undefined;
-  } catch {
+  } catch (error) {
+    // Being out of file descriptors, say, is no sign of damage.
+    if (error instanceof Error && 'syscall' in error && !['ENOENT', 'EIO'].includes(codeOf(error) ?? '')) throw error;
     return undefined;
   } finally {
     if (fd !== undefined) fs.closeSync(fd);

@@ -1,5 +1,5 @@
 import { readlinkSync, type Stats } from 'node:fs';
-import { isMissing, onDisk, readPlainFile, stampOf } from './disk.ts';
+import { identityOf, isMissing, onDisk, readPlainFile, stampOf } from './disk.ts';
 import type { Limits } from './limits.ts';
 import type { Node } from './nodes.ts';
 import type { Objects } from './objects.ts';
@@ -49,5 +49,5 @@ export async function scanFile(
   }
   const entry: Entry = { kind: isLink ? 'link' : 'file', mode: isLink ? 0o777 : stats.mode & 0o7777, id };
   if (isIgnored) entry.isIgnored = true;
-  return { type: 'file', entry, bytes: stats.size, stamp: isSettled ? stamp : undefined };
+  return { type: 'file', entry, identity: identityOf(stats), bytes: stats.size, stamp: isSettled ? stamp : undefined };
 }

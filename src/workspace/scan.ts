@@ -1,6 +1,6 @@
 // Brings the tree of nodes up to date, looking only at the paths that may have changed.
 import { lstatSync, type Stats } from 'node:fs';
-import { childOf, isDraft, isMissing, namesIn, onDisk, within } from './disk.ts';
+import { childOf, identityOf, isDraft, isMissing, namesIn, onDisk, within } from './disk.ts';
 import { type IgnoreRules, isIgnoredIn, type Scope } from './ignore-rules.ts';
 import { type FolderNode, folderOf, type Node, totalsOf, visitNodes } from './nodes.ts';
 import { type FileScan, scanFile } from './scan-file.ts';
@@ -78,7 +78,8 @@ async function scanFolder(scan: Scan, folder: Folder, old: FolderNode | undefine
   const entry: FolderEntry = { kind: 'folder', mode: (stats?.mode ?? 0) & 0o7777, id };
   if (gap) entry.isPartial = true;
   const glimpse = gap && glimpseOf(path, scan.skip);
-  return { type: 'folder', entry, children, scope, gap, glimpse, ...totalsOf(children.values(), gap) };
+  const identity = stats ? identityOf(stats) : '';
+  return { type: 'folder', entry, identity, children, scope, gap, glimpse, ...totalsOf(children.values(), gap) };
 }
 
 async function openFolder(scan: Scan, { path, stats, around, gap }: Folder, old: FolderNode | undefined) {

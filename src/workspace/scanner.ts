@@ -11,7 +11,7 @@ import type { Objects } from './objects.ts';
 import { headReader } from './repository.ts';
 import { scanWorkspace } from './scan.ts';
 import { loadStatCache, saveStatCache } from './stat-cache.ts';
-import { cappedPaths, unheldChanges } from './unheld.ts';
+import { cappedPaths, movedIntoView, unheldChanges } from './unheld.ts';
 import { watcherFor } from './watcher.ts';
 
 const NAMED_UNHELD = 100;
@@ -91,10 +91,13 @@ export function scannerFor({ root, folder, env, objects, limits, ...options }: O
   async function snapshot(): Promise<Snapshot> {
     if (!tree) throw new Error('snapshot() needs a scan first');
     const unheld = reported ? [...unheldChanges('', reported, tree)] : cappedPaths(tree);
+    // Undo relies on these, so they are never cut from the list.
+    const movedIn = reported && unheld.length ? movedIntoView(reported, tree) : [];
     reported = tree;
     const head = tree.scope.repository && (await readHead(tree.scope.repository));
     // A long list ends in the root, which stands for the rest.
     const named = unheld.length > NAMED_UNHELD ? [...unheld.sort().slice(0, NAMED_UNHELD), '.'] : unheld.sort();
+    named.push(...movedIn);
     return { id: tree.entry.id, ...(head && { head }), ...(named.length > 0 && { unheld: named }) };
   }
 

@@ -5,9 +5,11 @@ import type { Variables } from '../core/folders.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { breather } from './breathe.ts';
 import { isMissing, onDisk, resolveLinks, within } from './disk.ts';
+import { withoutProgramsIn } from './git.ts';
 import { losesNothing } from './is-held.ts';
 import { LIMITS, type Limits } from './limits.ts';
 import { type Objects, openObjects } from './objects.ts';
+import { repositoryAround } from './repository.ts';
 import { type Scanner, scannerFor } from './scanner.ts';
 import { storeError } from './store-folder.ts';
 import { type FileChange, isFileChange, type Trees, treesIn } from './trees.ts';
@@ -32,6 +34,7 @@ export interface Store {
 export interface Snapshots {
   /** With links resolved. */
   readonly root: string;
+  /** For running git. */
   readonly env: Variables;
   /** Durable once it resolves. `thorough` looks at every file, whatever the watcher says. */
   take(options?: { thorough?: boolean; signal?: AbortSignal }): Promise<Snapshot>;
@@ -48,9 +51,10 @@ export interface Snapshots {
   close(): Promise<void>;
 }
 
-/** Opens nothing until it is first used. */
-export function openSnapshots({ root: givenRoot, folder, skip, env, limits }: SnapshotOptions): Snapshots {
+/** Reads no project file, and makes no store, until it is first used. */
+export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, limits }: SnapshotOptions): Snapshots {
   const root = resolveLinks(resolve(givenRoot));
+  const env = withoutProgramsIn(repositoryAround(root)?.top ?? root, givenEnv);
   const included = new Set<string>();
   let opening: Promise<Store> | undefined;
   let scanner: Scanner | undefined;

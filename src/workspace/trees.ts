@@ -31,6 +31,8 @@ export interface Change<Side = Entry | FolderEntry> {
   before?: Side;
   after?: Side;
   isIgnored: boolean;
+  /** It is new to the snapshots but not to the disk: it came out of an ignored folder. */
+  isMovedIn?: boolean;
 }
 export type FileChange = Change<Entry>;
 

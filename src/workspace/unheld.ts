@@ -40,6 +40,29 @@ function hasChangedAtTop(old: FolderNode | undefined, now: FolderNode | undefine
   return names.some((name) => old?.glimpse?.get(name) !== now?.glimpse?.get(name) && !isHeld(name));
 }
 
+/**
+ * What looks new, but was an ignored folder or at the top of one. Undo must not delete it, since it cannot put it back.
+ */
+export function movedIntoView(before: FolderNode, after: FolderNode): string[] {
+  const identities = new Set<string>();
+  const arrivals: [string, Node][] = [];
+  function visit(path: string, old: Node | undefined, now: Node | undefined) {
+    if (old === now) return;
+    if (old?.type === 'folder' && old.gap) {
+      identities.add(old.identity);
+      for (const stamp of old.glimpse?.values() ?? []) identities.add(stamp.slice(0, stamp.indexOf(':')));
+      return;
+    }
+    if (!old && now) arrivals.push([path, now]);
+    const [oldChildren, newChildren] = [folderOf(old)?.children, folderOf(now)?.children];
+    for (const name of new Set([...(oldChildren?.keys() ?? []), ...(newChildren?.keys() ?? [])])) {
+      visit(childOf(path, name), oldChildren?.get(name), newChildren?.get(name));
+    }
+  }
+  visit('', before, after);
+  return arrivals.filter(([, node]) => 'identity' in node && identities.has(node.identity)).map(([path]) => path);
+}
+
 /** What was left out because the workspace is too large. */
 export function cappedPaths(root: FolderNode): string[] {
   const paths: string[] = [];

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Checkpoint } from '../../src/core/snapshot.ts';
 import { openSnapshots, type SnapshotOptions } from '../../src/workspace/snapshots.ts';
+import { applyPlan, planRedo, planUndo } from '../../src/workspace/undo.ts';
 import { type Files, project } from '../support/project.ts';
 
 export type Workspace = ReturnType<typeof workspace>;
@@ -46,7 +47,22 @@ export function workspace(
     return all.map(({ path, isIgnored }) => (isIgnored ? `!${path}` : path)).sort();
   }
 
-  return { ...p, folder, open, snapshots, history, agent, changedBy, held };
+  /** As the command does it: in an instance of its own. */
+  async function takeBack(by: 'undo' | 'redo', step: number) {
+    const own = open();
+    const now = await own.take();
+    const plan = await (by === 'undo' ? planUndo(own, history, now, step) : planRedo(own, history, now));
+    history.push({ ...plan.now, by: 'outside', step: steps });
+    const { only, actions, conflicts } = await applyPlan(own, plan);
+    history.push({ ...(await own.take()), by, step, only });
+    await own.close();
+    const did = actions.map(({ action, path }) => `${action} ${path}`);
+    return { did, conflicts, uncovered: plan.uncovered };
+  }
+  const undo = (toStep = 0) => takeBack('undo', toStep);
+  const redo = () => takeBack('redo', steps);
+
+  return { ...p, undo, redo, tree: () => treeOf(p.dir), folder, open, snapshots, history, agent, changedBy, held };
 }
 
 /** Everything in a folder but `.git`, read without the code under test. Names and contents have a character for each byte. */
