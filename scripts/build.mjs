@@ -35,6 +35,13 @@ await build({
   format: 'cjs',
   banner: { js: '#!/usr/bin/env node' },
 });
+// It runs inside the sandbox, as a program of its own.
+await build({
+  ...common,
+  entryPoints: ['src/environments/sandbox/helper/main.ts'],
+  outfile: 'dist/sandbox-helper.js',
+  format: 'cjs',
+});
 chmodSync('dist/pawl.js', 0o755);
 writeFileSync('dist/command.js', command.outputFiles[0].text.replace(/\bimport\(/g, 'importModule('));
 

@@ -1,0 +1,109 @@
+import type { RunningCommand } from '../../core/environment.ts';
+import { patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
+import { waitFor } from '../../core/timing.ts';
+import { type Seed, seedCommand } from './caches.ts';
+import { findDenials } from './denials.ts';
+import { fileGrants } from './grants.ts';
+import type { HelperProcess } from './helper-process.ts';
+import type { Instance, Site } from './instance.ts';
+import type { Instances } from './instances.ts';
+import { proxyVariables } from './network/variables.ts';
+import type { Request } from './protocol.ts';
+
+const STOP_DEADLINE_MS = 5000;
+const SEED_DEADLINE_MS = 120_000;
+
+type OnOutput = (chunk: Uint8Array) => void;
+
+/** Starts a command in the sandbox that fits `access`, with a lease on the network that ends when it does. */
+export async function startCommand(
+  instances: Instances,
+  access: readonly Rule[],
+  argv: readonly string[],
+  onOutput: OnOutput,
+): Promise<RunningCommand> {
+  const { site, instance, release } = await instances.use(fileGrants(access), true);
+  const { gateway, gitWatch, boundary } = site;
+  const lease = await gateway.lease(instance.name, site.hostNetwork ? [] : patternsOf(access, 'net'));
+  const repairsBefore = gitWatch.repairs();
+  const finish = () => {
+    gateway.release(lease);
+    if (lease.used) instances.retireAllBut(instance);
+    release();
+  };
+  try {
+    for (const seed of instance.seeds) if (seed.tool.test(argv.join(' '))) await seedOnce(site, instance, seed);
+    const offline = lease.policy.allow.length === 0;
+    const proxy = site.hostNetwork ? {} : proxyVariables(instance.env, lease.address, instance.proxyPort, offline);
+    const lane = `${lease.address} ${offline}`;
+    const request = { type: 'start', argv, root: boundary.root, env: { ...instance.env, ...proxy }, lane } as const;
+    const command = await remoteCommand(instance.helper, request, onOutput, {
+      onExited: gitWatch.repair,
+      onEnded: finish,
+    });
+    const denials = async (output: string) => {
+      const found = findDenials({ site, layout: instance.layout, lease, argv, output });
+      return [...new Set([...found, ...(gitWatch.repairs() > repairsBefore ? [UNSANDBOXED] : [])])];
+    };
+    return { ...command, denials };
+  } catch (error) {
+    finish();
+    throw error;
+  }
+}
+
+const seeded = new WeakMap<Seed, Promise<void>>();
+
+function seedOnce({ boundary }: Site, { helper, env }: Instance, seed: Seed): Promise<void> {
+  const copy = async () => {
+    const request = { type: 'start', argv: seedCommand(seed), root: boundary.root, env, lane: 'seed' } as const;
+    const command = await remoteCommand(helper, request, () => {});
+    await waitFor(command.ended, SEED_DEADLINE_MS);
+    await command.stop();
+  };
+  const work = seeded.get(seed) ?? copy();
+  seeded.set(seed, work);
+  return work;
+}
+
+async function remoteCommand(
+  helper: HelperProcess,
+  request: Request & { type: 'start' },
+  onOutput: OnOutput,
+  { onExited = () => {}, onEnded = () => {} } = {},
+): Promise<RunningCommand> {
+  let running = true;
+  let exit = (_code: number) => {};
+  let end = () => {};
+  const exitCode = new Promise<number>((resolve) => {
+    exit = resolve;
+  });
+  const over = new Promise<void>((resolve) => {
+    end = resolve;
+  });
+  const { id } = await helper.ask(request, {
+    listener(report, body) {
+      if (report.type === 'data') onOutput(body);
+      if (report.type === 'failed' && running) onOutput(Buffer.from(helper.failure() ? `\n${report.message}\n` : ''));
+      if (report.type === 'exited') {
+        onExited();
+        running &&= report.survivors === true;
+        exit(Number.isInteger(report.code) ? report.code : 1);
+      }
+      if (report.type === 'ended') {
+        running = false;
+        exit(1);
+        end();
+      }
+    },
+  });
+  const ended = over.then(onEnded);
+
+  async function stop(): Promise<void> {
+    if (running) void helper.ask({ type: 'stop', command: id }).catch(() => {});
+    if ((await waitFor(ended, STOP_DEADLINE_MS)).type !== 'done') helper.end('a command could not be stopped');
+    await ended;
+  }
+
+  return { exited: exitCode, ended, isRunning: () => running, stop };
+}

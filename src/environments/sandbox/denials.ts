@@ -1,0 +1,97 @@
+// The proxy knows what it refused. The kernel tells only the program, so those denials are read from its output,
+// and each is checked against the walls and the host before it is believed.
+import { basename, dirname, join, resolve } from 'node:path';
+import { type Rule, UNSANDBOXED } from '../../core/rules.ts';
+import { resolved, statOf } from './host-files.ts';
+import type { Site } from './instance.ts';
+import { isReplaced, KERNEL, type Layout } from './layout.ts';
+import type { Lease } from './network/leases.ts';
+import { grantsFor, judge } from './network/policy.ts';
+import { RUN_FOLDER_PREFIX } from './run-folder.ts';
+import { mayWrite } from './zones.ts';
+
+const MOST = { lines: 200, lineLength: 2000, rules: 12 };
+
+const WRITE_FAULT = process.platform === 'darwin' ? /operation not permitted|EPERM/i : /read-only file system|EROFS/i;
+const BUSY_FAULT = /resource busy|EBUSY/i;
+const READ_FAULT = /no such file|ENOENT|permission denied|EACCES|not permitted|connection refused|ECONNREFUSED/i;
+const FILE_FAULT = new RegExp([WRITE_FAULT, BUSY_FAULT, READ_FAULT].map(({ source }) => source).join('|'), 'i');
+const REFUSED = /connection refused|ECONNREFUSED|(couldn't|could not|can't|failed to) connect/i;
+const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\b[^\d\n]{1,12}(\d{2,5})\b|(?:port[ =]|-p ?)(\d{2,5})\b/gi;
+const UNRESOLVED =
+  /(?:resolve host(?:name)?:?|getaddrinfo \w+|translate host name|UnknownHostException:|dial tcp: lookup) "?([\w-]+(?:\.[\w-]+)+)/g;
+/** A grant for such a name would not fit the next try. */
+const PASSING_NAME = /\.(tmp|lock)\b|^(sed|tmp)\w{6,}$/;
+
+export interface Evidence {
+  site: Site;
+  layout: Layout;
+  lease: Lease;
+  argv: readonly string[];
+  output: string;
+}
+
+export function findDenials(evidence: Evidence): Rule[] {
+  const lines = evidence.output.split('\n').map((line) => line.slice(0, MOST.lineLength));
+  const faults = [...new Set(lines.filter((line) => FILE_FAULT.test(line)))].slice(0, MOST.lines);
+  const rules = [...netDenials(evidence), ...faults.flatMap((line) => fileDenials(line, evidence))];
+  return [...new Set(rules)].slice(0, MOST.rules);
+}
+
+function netDenials({ site, lease, argv, output }: Evidence): Rule[] {
+  if (site.hostNetwork) return [];
+  const { policy } = lease;
+  const rules = [...lease.refused].flatMap((grant) => grantsFor(policy, grant)).map((grant) => `net:${grant}`);
+  if (REFUSED.test(output)) {
+    const named = [...`${output}\n${argv.join(' ')}`.matchAll(LOCAL_PORT)].map(([, a, b]) => Number(a ?? b));
+    // Where nothing listens outside either, the sandbox is not the cause.
+    for (const port of site.gateway.hostPorts().filter((port) => named.includes(port))) {
+      if (judge(policy, { host: 'localhost', port }).type === 'refused') rules.push(`net:localhost:${port}`);
+    }
+  }
+  for (const [, host = ''] of output.matchAll(UNRESOLVED)) {
+    // It looked the name up itself, so it ignores the proxy, and no `net:` grant would help it.
+    if (!/\.(invalid|test|example)$/.test(host) && judge(policy, { host, port: 443 }).type !== 'denied')
+      rules.push(UNSANDBOXED);
+  }
+  return rules;
+}
+
+function fileDenials(line: string, { site, layout, argv }: Evidence): Rule[] {
+  const { root, home } = site.boundary;
+  const moved = /(?:^|[\s;&(])cd +["']?([^\s"';&|]+)/.exec(argv.join(' '))?.[1] ?? '.';
+  const base = resolve(root, moved.replace(/^(~|\$HOME)/, home));
+  // Of several paths, as in a copy, the target comes last.
+  for (const name of namesIn(line).reverse()) {
+    const written = resolve(base, name);
+    const path = isReplaced(layout.zoneOf(written)) ? written : resolved(written);
+    const zone = layout.zoneOf(path);
+    if (zone.final) return [];
+    if (KERNEL.test(path) || path.includes(RUN_FOLDER_PREFIX)) continue;
+    const onHost = statOf(path);
+    if (onHost?.isSocket() && READ_FAULT.test(line) && (isReplaced(zone) || !mayWrite(zone))) {
+      return [...(zone.access === 'hidden' && zone.path !== '/run' ? [`read:${path}`] : []), `write:${path}`];
+    }
+    const unseen =
+      zone.access === 'hidden' || (isReplaced(zone) && !statOf(join(zone.source ?? '', path.slice(zone.path.length))));
+    if (unseen && onHost && READ_FAULT.test(line)) return [`read:${path}`];
+    if (zone.access === 'protected' && (WRITE_FAULT.test(line) || BUSY_FAULT.test(line))) return [UNSANDBOXED];
+    if (zone.access === 'read-only' && WRITE_FAULT.test(line)) {
+      if (layout.zoneOf(path.replace(/\.lock$/, '')).access === 'protected') return [UNSANDBOXED];
+      return [`write:${!onHost && PASSING_NAME.test(basename(path)) ? dirname(path) : path}`];
+    }
+  }
+  return [];
+}
+
+/** What may be a path: anything in quotes, or else the field before the fault, or else any word with a slash. */
+function namesIn(line: string): string[] {
+  const quoted = [...line.matchAll(/(?<!\w)['"‘`]([^'"‘’`]+)['"’`]/g)].map(([, name = '']) => name);
+  if (quoted.length > 0) return quoted;
+  const field = /(?:^|: )([^:]+?)(?:: | \()(?:read-only|no such|permission|operation|device or|connect)/i.exec(
+    line,
+  )?.[1];
+  if (field?.startsWith('/')) return [field];
+  const words = (field ?? line.replace(/^\S+: /, '')).split(/\s+/).map((word) => word.replace(/[:,.]$/, ''));
+  return field && words.length === 1 ? words : words.filter((word) => word.includes('/') && !word.includes('://'));
+}

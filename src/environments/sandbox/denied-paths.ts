@@ -1,0 +1,51 @@
+// The kernel knows paths, not globs, so a glob stands for what it matches when a sandbox starts.
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import type Picomatch from 'picomatch';
+import { usageError } from '../../core/errors.ts';
+import { isWithin } from '../../core/rules.ts';
+import { entriesOf, resolved } from './host-files.ts';
+
+const MOST_ENTRIES = 500_000;
+const GLOB = /[*?[{]/;
+
+export interface DeniedPath {
+  covers(path: string): boolean;
+  /** The outermost paths that it covers now. */
+  expand(): string[];
+}
+
+export function deniedPath(pattern: string): DeniedPath {
+  const text = pattern.replace(/(?<=.)\/(\*\*)?$/, '');
+  // A name such as `[id]` is meant literally as often as not, so it counts both ways.
+  const literal = resolved(text);
+  if (!GLOB.test(text)) return { covers: (path) => isWithin(literal, path), expand: () => [literal] };
+
+  const picomatch: typeof Picomatch = createRequire(import.meta.url)('picomatch');
+  const parts = text.split('/');
+  const fixed = parts.findIndex((part) => GLOB.test(part));
+  const base = resolved(parts.slice(0, fixed).join('/') || '/');
+  const glob = parts.slice(fixed).join('/');
+  const matches = picomatch([glob, `${glob}/**`], { dot: true });
+  const covers = (path: string) =>
+    isWithin(literal, path) || (path !== base && isWithin(base, path) && matches(path.slice(join(base, '/').length)));
+
+  function expand(): string[] {
+    const found = /[*?]/.test(text) ? [] : [literal];
+    let seen = 0;
+    const walk = (folder: string, depth: number) => {
+      for (const entry of entriesOf(folder)) {
+        if (++seen > MOST_ENTRIES) {
+          throw usageError(`The deny rule for ${pattern} has too many files to search. Start it at a deeper folder.`);
+        }
+        const path = join(folder, entry.name);
+        if (covers(path)) found.push(resolved(path));
+        else if (depth > 1 && entry.isDirectory() && !/^\/(proc|sys|dev)$/.test(path)) walk(path, depth - 1);
+      }
+    };
+    walk(base, glob.includes('**') ? Number.POSITIVE_INFINITY : parts.length - fixed);
+    return found;
+  }
+
+  return { covers, expand };
+}

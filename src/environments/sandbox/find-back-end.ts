@@ -1,0 +1,116 @@
+// On the launch path: few imports, and one spawn in the usual case.
+import { spawn } from 'node:child_process';
+import { accessSync, constants, readFileSync, realpathSync } from 'node:fs';
+import type { Variables } from '../../core/folders.ts';
+import { isWithin } from '../../core/rules.ts';
+
+export type BackEndName = 'bubblewrap' | 'landlock' | 'seatbelt';
+
+export interface BackEnd {
+  name: BackEndName;
+  /** `bwrap`, `landlock-run` or `sandbox-exec`, by its full path. */
+  program: string;
+  /** A PATH for the programs that set a sandbox up, which run outside it. */
+  path: string;
+  /** Root with the right to mount needs no user namespace, in which other users' files would be closed to it. */
+  privileged: boolean;
+}
+
+type Found = BackEnd | { problem: string };
+
+const PROBE_DEADLINE_MS = 5000;
+const CAP_SYS_ADMIN = 1n << 21n;
+
+/** Tries each back end for real. Programs inside `workspace` are passed over, since a command could replace them. */
+export async function findBackEnd(env: Variables, only?: BackEndName, workspace = process.cwd()): Promise<Found> {
+  const here: BackEndName[] = process.platform === 'linux' ? ['bubblewrap', 'landlock'] : [];
+  if (process.platform === 'darwin') here.push('seatbelt');
+  const folders = trustedFolders(env.PATH ?? '', workspace);
+  const causes: string[] = [];
+  for (const name of here.filter((name) => name === (only ?? name))) {
+    const found = await tryBackEnd(name, folders, workspace);
+    if (typeof found !== 'string') return found;
+    causes.push(`${name}: ${found}`);
+  }
+  if (causes.length === 0) {
+    return { problem: `There is no ${only ?? 'OS'} sandbox on ${process.platform}. Use --container IMAGE instead.` };
+  }
+  const next = process.platform === 'linux' ? 'Install bubblewrap and allow it user namespaces, or use' : 'Use';
+  return { problem: `No sandbox could start (${causes.join('; ')}). ${next} --container IMAGE.` };
+}
+
+/** Gives the cause if it does not work. */
+async function tryBackEnd(name: BackEndName, folders: string[], workspace: string): Promise<BackEnd | string> {
+  const find = (program: string) =>
+    folders.map((folder) => `${folder}/${program}`).find((path) => isRunnable(path) && isOutside(workspace, path));
+  const base = { name, path: folders.join(':'), privileged: name !== 'seatbelt' && mayMount() };
+  if (name === 'seatbelt') {
+    const program = '/usr/bin/sandbox-exec';
+    return (await failureOf([program, '-p', '(version 1)(allow default)', '/usr/bin/true'])) ?? { ...base, program };
+  }
+  if (name === 'bubblewrap') {
+    const program = find('bwrap');
+    if (!program) return 'bwrap is not on PATH';
+    const namespaces = [...(base.privileged ? [] : ['--unshare-user']), '--unshare-pid', '--unshare-net'];
+    const trial = [program, ...namespaces, '--as-pid-1', '--bind', '/', '/', '--proc', '/proc', '/bin/sh', '-c', ':'];
+    return (await failureOf(trial)) ?? { ...base, program };
+  }
+  const missing = ['unshare', 'setpriv', 'mount'].find((program) => !find(program));
+  if (missing) return `${missing}, from util-linux, is not on PATH`;
+  const { launcherPath } = await import('@deepseek-ai/node-addon-landlock-run');
+  const { landlockTrial } = await import('./landlock.ts');
+  const backEnd = { ...base, program: launcherPath() };
+  return (await failureOf(landlockTrial(backEnd), backEnd.path)) ?? backEnd;
+}
+
+function trustedFolders(path: string, workspace: string): string[] {
+  return path.split(':').filter((folder) => /^\/(?!.*\/node_modules\/)/.test(folder) && isOutside(workspace, folder));
+}
+
+function isOutside(workspace: string, path: string): boolean {
+  try {
+    // With the whole disk as the workspace, there would be no program left.
+    return workspace === '/' || ![path, realpathSync.native(path)].some((form) => isWithin(workspace, form));
+  } catch {
+    return false;
+  }
+}
+
+function isRunnable(path: string): boolean {
+  try {
+    accessSync(path, constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function mayMount(): boolean {
+  if (process.getuid?.() !== 0) return false;
+  try {
+    const [, bits] = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'latin1')) ?? [];
+    return (BigInt(`0x${bits}`) & CAP_SYS_ADMIN) !== 0n;
+  } catch {
+    return false;
+  }
+}
+
+function failureOf([program = '', ...args]: string[], PATH = ''): Promise<string | undefined> {
+  return new Promise((resolve) => {
+    const child = spawn(program, args, { cwd: '/', env: { PATH }, stdio: ['ignore', 'ignore', 'pipe'] });
+    let said = '';
+    const finish = (failure?: string) => {
+      clearTimeout(deadline);
+      resolve(failure);
+    };
+    const deadline = setTimeout(() => {
+      child.kill('SIGKILL');
+      finish(`${program} did not answer`);
+    }, PROBE_DEADLINE_MS);
+    child.stderr.on('data', (chunk) => {
+      said = (said + chunk).slice(0, 300);
+    });
+    child.on('error', (error) => finish(error.message));
+    child.on('close', (code) => finish(code === 0 ? undefined : said.trim() || `${program} exited with ${code}`));
+  });
+}

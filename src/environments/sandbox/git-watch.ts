@@ -1,0 +1,39 @@
+// A mount needs a file or a folder to sit on. Git's paths that are missing, or are links, are watched instead.
+import { type FSWatcher, lstatSync, rmSync, symlinkSync, watch } from 'node:fs';
+import { dirname } from 'node:path';
+import { attempt, linkTarget, resolved } from './host-files.ts';
+
+export type GitWatch = ReturnType<typeof watchGitPaths>;
+
+export function watchGitPaths() {
+  /** For each path, the link that it must be, or undefined where there must be nothing. */
+  const expected = new Map<string, string | undefined>();
+  const watchers: FSWatcher[] = [];
+  let repairs = 0;
+
+  function repair(): void {
+    for (const [path, target] of expected) {
+      attempt(() => {
+        const intact = target ? linkTarget(path) === target : !lstatSync(path, { throwIfNoEntry: false });
+        if (intact || resolved(dirname(path)) !== dirname(path)) return;
+        repairs++;
+        rmSync(path, { recursive: true, force: true });
+        if (target) symlinkSync(target, path);
+      });
+    }
+  }
+
+  function keep(path: string): void {
+    if (expected.has(path)) return;
+    expected.set(path, linkTarget(path));
+    // Without a watcher, as when the system has none left, the repair after each command remains.
+    attempt(() => watchers.push(watch(dirname(path), { persistent: false }, repair).on('error', () => {})));
+  }
+
+  function close(): void {
+    for (const watcher of watchers.splice(0)) watcher.close();
+    repair();
+  }
+
+  return { keep, repair, close, repairs: () => repairs };
+}

@@ -1,0 +1,20 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import type { Rule } from '../../core/rules.ts';
+import { attempt } from './host-files.ts';
+
+/** The rules that need walls of their own, in one order. */
+export const fileGrants = (access: readonly Rule[]) =>
+  [...new Set(access.filter((rule) => /^(read|write):/.test(rule)))].sort();
+
+/** A mount needs its path to exist, and a rule does not say whether it means a file or a folder. */
+export function createGranted(path: string, command: string): void {
+  const name = basename(path).replace(/[^\w]/g, '\\$&');
+  const usedAs = (pattern: string) => new RegExp(pattern).test(command);
+  const isFolder = path.endsWith('/') || usedAs(`/${name}["']?/|mkdir [^;&|\\n]*${name}`);
+  const isFile = /.\.[a-z]\w{0,6}$/i.test(basename(path)) || usedAs(`(>|\\btouch |\\btee )[^;&|\\n]*${name}`);
+  attempt(() => {
+    mkdirSync(isFile && !isFolder ? dirname(path) : path, { recursive: true });
+    if (isFile && !isFolder) writeFileSync(path, '', { flag: 'wx' });
+  });
+}

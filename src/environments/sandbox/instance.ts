@@ -1,0 +1,154 @@
+// One running sandbox: a fixed set of walls with a helper inside.
+import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { PawlError } from '../../core/errors.ts';
+import type { Variables } from '../../core/folders.ts';
+import type { Rule } from '../../core/rules.ts';
+import type { Boundary } from '../boundary.ts';
+import { bubblewrapCommand, olderBubblewrapCommand } from './bubblewrap.ts';
+import { planCaches, type Seed } from './caches.ts';
+import type { BackEnd } from './find-back-end.ts';
+import { fittingsFor, helperScript, seenInside } from './fittings.ts';
+import type { GitWatch } from './git-watch.ts';
+import { type HelperProcess, startHelper } from './helper-process.ts';
+import { attempt, linkTarget, resolved, statOf } from './host-files.ts';
+import { landlockCommand } from './landlock.ts';
+import type { Launch } from './launch.ts';
+import { inRealFolder, isReplaced, type Layout, planLayout } from './layout.ts';
+import { planMounts } from './mounts.ts';
+import type { Gateway } from './network/gateway.ts';
+import { unixSockets } from './network/sockets.ts';
+import type { RunFolder } from './run-folder.ts';
+import { seatbeltCommand } from './seatbelt.ts';
+import { mayWrite, type Zone, zoneAt } from './zones.ts';
+
+const START_DEADLINE_MS = 20_000;
+
+/** What all the sandboxes of a run share. */
+export interface Site {
+  boundary: Boundary;
+  backEnd: BackEnd;
+  hostNetwork: boolean;
+  folder: RunFolder;
+  cacheSlot: string;
+  gateway: Gateway;
+  gitWatch: GitWatch;
+}
+
+export interface Instance {
+  name: string;
+  helper: HelperProcess;
+  layout: Layout;
+  env: Variables;
+  seeds: Seed[];
+  proxyPort: number;
+  /** False once the host has changed under it. A file that is replaced there, as .git/config is, sheds its mount. */
+  isCurrent(): boolean;
+}
+
+type Way = { overlays: boolean; command: (launch: Launch) => string[] };
+
+/** Best first. Whether overlays work depends on the kernel, the disk and the version, so they are simply tried. */
+const WAYS: Record<BackEnd['name'], Way[]> = {
+  bubblewrap: [
+    { overlays: true, command: bubblewrapCommand },
+    { overlays: true, command: olderBubblewrapCommand },
+    { overlays: false, command: bubblewrapCommand },
+  ],
+  landlock: [
+    { overlays: true, command: landlockCommand },
+    { overlays: false, command: landlockCommand },
+  ],
+  seatbelt: [{ overlays: false, command: ({ argv }) => argv }],
+};
+
+export async function startInstance(site: Site, access: readonly Rule[]): Promise<Instance> {
+  let cause = '';
+  for (const way of WAYS[site.backEnd.name]) {
+    const started = await tryWay(site, access, way);
+    if (typeof started !== 'string') return started;
+    cause = started;
+  }
+  const next = 'Run `pawl doctor`, or use --container IMAGE or --sandbox off.';
+  throw new PawlError('environment', `The ${site.backEnd.name} sandbox did not start: ${cause}. ${next}`);
+}
+
+/** Gives the cause if it fails. */
+async function tryWay(site: Site, access: readonly Rule[], way: Way): Promise<Instance | string> {
+  const { boundary, backEnd, folder, gateway, hostNetwork } = site;
+  const caches = planCaches(boundary, site.cacheSlot, way.overlays);
+  const layout = planLayout(boundary, access, fittingsFor(backEnd, folder, caches.zones));
+  prepareHost(site, layout);
+  const zones = [...layout.zones, ...openSockets(layout.zones)];
+  const identity = identityOf(zones);
+  const scratch = mkdtempSync(join(folder.path, 'sandbox-'));
+  const name = basename(scratch);
+  const inside = seenInside(backEnd, folder);
+  const argv = [process.execPath, helperScript()];
+  const command =
+    backEnd.name === 'seatbelt'
+      ? seatbeltCommand({ program: backEnd.program, zones, hostNetwork, gateway: inside.gateway, argv })
+      : way.command({ backEnd, mounts: planMounts(zones, scratch), hostNetwork, scratch, argv });
+  const helper = startHelper(command, { PATH: backEnd.path, TMPDIR: inside.helperTemp }, (ports) =>
+    gateway.setListening(name, ports),
+  );
+  const ownNetwork = !hostNetwork && backEnd.name !== 'seatbelt';
+  const ready = await helper
+    .ask({ type: 'connect', gateway: inside.gateway, name, ownNetwork }, { deadlineMs: START_DEADLINE_MS })
+    .catch(() => undefined);
+  if (!ready) return helper.failure() ?? 'its helper failed';
+  if (ownNetwork) gateway.join(name, helper);
+  return {
+    name,
+    helper,
+    layout,
+    env: {
+      ...boundary.env,
+      ...caches.env,
+      TMPDIR: inside.temp,
+      TMP: undefined,
+      TEMP: undefined,
+      SSH_AUTH_SOCK: undefined,
+    },
+    seeds: caches.seeds,
+    proxyPort: Number(ready.value),
+    isCurrent: () => identityOf(zones) === identity && openSockets(zones).length === 0,
+  };
+}
+
+/** Makes what must exist to be mounted, where a command could otherwise make it first. */
+function prepareHost({ boundary, gitWatch }: Site, { zones, git }: Layout): void {
+  const isExposed = (path: string) => zoneAt(zones, dirname(path)).access === 'writable';
+  for (const { upper } of zones) if (upper) mkdirSync(upper, { recursive: true });
+  const pawlFolders = boundary.pawlFolders.map((path) => ({ path, kind: 'directory' }));
+  for (const { path, kind } of [...git.flatMap(({ creatable }) => creatable), ...pawlFolders]) {
+    if (statOf(path) || !isExposed(resolved(path))) continue;
+    attempt(() =>
+      kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(resolved(path), { recursive: true }),
+    );
+  }
+  const links = git.flatMap((paths) => paths.protected).filter((path) => linkTarget(path) !== undefined);
+  for (const path of [...git.flatMap(({ absent }) => absent), ...links].map(inRealFolder)) {
+    if (isExposed(path)) gitWatch.keep(path);
+  }
+}
+
+/** Zones to hide the host's sockets that these zones leave in sight. One that may be written may be used. */
+function openSockets(zones: readonly Zone[]): Zone[] {
+  const inSight = (path: string) => {
+    const zone = zoneAt(zones, path);
+    return zone.access !== 'hidden' && !mayWrite(zone) && !isReplaced(zone) && !zone.source;
+  };
+  return unixSockets()
+    .filter((path) => inSight(path) && statOf(path)?.isSocket())
+    .map(resolved)
+    .filter(inSight)
+    .map((path) => ({ path, access: 'hidden' }));
+}
+
+function identityOf(zones: readonly Zone[]): string {
+  return zones
+    .map(({ path, source }) => (source ? undefined : statOf(path)))
+    .map((stats) => stats && `${stats.ino}:${stats.birthtimeMs}`)
+    .join();
+}

@@ -1,0 +1,120 @@
+// The sandboxes of one run: one for each set of file grants, started on first use and replaced when out of date.
+import { rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, PawlError } from '../../core/errors.ts';
+import { patternsOf, type Rule } from '../../core/rules.ts';
+import type { Boundary } from '../boundary.ts';
+import { claimSlot } from './caches.ts';
+import type { BackEnd } from './find-back-end.ts';
+import { watchGitPaths } from './git-watch.ts';
+import { type Instance, type Site, startInstance } from './instance.ts';
+import { openGateway } from './network/gateway.ts';
+import type { NetPolicy } from './network/policy.ts';
+import { makeRunFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
+
+/** Each costs a Node process. */
+const MOST_IDLE = 4;
+
+export type Instances = ReturnType<typeof createInstances>;
+
+interface Entry {
+  key: string;
+  instance: Instance;
+  users: number;
+  retired: boolean;
+}
+
+export function createInstances(boundary: Boundary, backEnd: BackEnd) {
+  let opening: Promise<Site> | undefined;
+  /** The most recently used comes last. */
+  const entries = new Set<Entry>();
+  let turn: Promise<unknown> = Promise.resolve();
+  let closed = false;
+
+  function site(): Promise<Site> {
+    opening ??= openSite(boundary, backEnd).catch((error) => {
+      opening = undefined;
+      throw error;
+    });
+    return opening;
+  }
+
+  function sweep({ gateway }: Site): void {
+    const idle = [...entries].filter(({ users, instance }) => users === 0 && !gateway.isServing(instance.name));
+    const surplus = idle.filter(({ key }) => key !== '').slice(0, -MOST_IDLE);
+    for (const entry of idle.filter((entry) => entry.retired || surplus.includes(entry))) {
+      entries.delete(entry);
+      entry.instance.helper.end('it was no longer needed');
+    }
+  }
+
+  async function acquire(access: readonly Rule[], recheck: boolean) {
+    if (closed) throw new PawlError('environment', 'The sandbox has been closed. Open a new one.');
+    const shared = await site();
+    const key = access.join('\0');
+    let entry = [...entries].find((entry) => entry.key === key && !entry.retired);
+    if (entry && (entry.instance.helper.failure() || (recheck && !entry.instance.isCurrent()))) {
+      entry.retired = true;
+      entry = undefined;
+      sweep(shared);
+    }
+    const used = entry ?? { key, instance: await startInstance(shared, access), users: 0, retired: false };
+    entries.delete(used);
+    entries.add(used);
+    used.users++;
+    const release = () => {
+      used.users--;
+      sweep(shared);
+    };
+    return { site: shared, instance: used.instance, release };
+  }
+
+  return {
+    /** `access` holds file grants only. `recheck` makes sure that the walls still fit the host. */
+    use(access: readonly Rule[], recheck: boolean) {
+      const acquired = turn.then(() => acquire(access, recheck));
+      turn = acquired.catch(() => {});
+      return acquired;
+    },
+    /** An overlay remembers what was missing, and so does not see what another sandbox adds to the cache. */
+    retireAllBut(kept: Instance): void {
+      for (const entry of entries) entry.retired ||= entry.instance !== kept;
+    },
+    async close(): Promise<void> {
+      closed = true;
+      await turn;
+      const shared = await opening?.catch(() => undefined);
+      opening = undefined;
+      await Promise.all([...entries].map(({ instance }) => instance.helper.close()));
+      entries.clear();
+      if (!shared) return;
+      shared.gitWatch.close();
+      rmSync(`${shared.cacheSlot}.lock`, { force: true });
+      shared.gateway.close();
+      removeFolder(shared.folder.path);
+    },
+  };
+}
+
+async function openSite(boundary: Boundary, backEnd: BackEnd): Promise<Site> {
+  const { network, access } = boundary;
+  const deny = patternsOf(boundary.deny, 'net');
+  // The host's own network cannot be filtered, so with a deny rule `on` means every other host, through the proxy.
+  const hosts = network === 'on' ? ['*', 'localhost'] : network === 'off' ? [] : network;
+  const standing: NetPolicy = { allow: [...hosts, ...patternsOf(access, 'net')], deny };
+  const undo: (() => void)[] = [];
+  try {
+    const folder = makeRunFolder(boundary.root);
+    undo.push(() => removeFolder(folder.path));
+    const gateway = await openGateway(folder.gateway, standing, boundary.env);
+    undo.push(gateway.close);
+    const cacheSlot = await claimSlot(boundary.cacheFolder, folder.path);
+    void removeStaleFolders(dirname(folder.path));
+    const hostNetwork = network === 'on' && deny.length === 0;
+    return { boundary, backEnd, hostNetwork, folder, cacheSlot, gateway, gitWatch: watchGitPaths() };
+  } catch (error) {
+    for (const step of undo.reverse()) step();
+    const next = `Make sure that /tmp and ${boundary.cacheFolder} can be written.`;
+    throw new PawlError('environment', `Could not prepare the sandbox: ${messageOf(error)}. ${next}`, { cause: error });
+  }
+}

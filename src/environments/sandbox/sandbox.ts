@@ -1,0 +1,160 @@
+// The OS sandbox, as an environment. docs/sandbox.md says what it allows.
+import { mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Environment, FileInfo, RunningCommand } from '../../core/environment.ts';
+import { PawlError } from '../../core/errors.ts';
+import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
+import { writeAtomically } from '../atomic-write.ts';
+import type { Boundary } from '../boundary.ts';
+import { localEnvironment } from '../local.ts';
+import { planCaches } from './caches.ts';
+import { startCommand } from './commands.ts';
+import type { BackEnd } from './find-back-end.ts';
+import { fittingsFor } from './fittings.ts';
+import { createGranted, fileGrants } from './grants.ts';
+import type { AskOptions } from './helper-process.ts';
+import { resolved, statOf } from './host-files.ts';
+import { createInstances } from './instances.ts';
+import { isReplaced, type Layout, planLayout } from './layout.ts';
+import { LARGEST_FILE } from './protocol.ts';
+import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
+import { mayWrite, type Zone } from './zones.ts';
+
+export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts';
+
+const MOST_LAYOUTS = 32;
+
+/** Nothing starts before `warm()` or the first use. */
+export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
+  const instances = createInstances(boundary, backEnd);
+  const layouts = new Map<string, Layout>();
+  const running = new Set<RunningCommand>();
+  let outside: Environment | undefined;
+
+  /** The walls as they would stand, for answers that must not start a sandbox. */
+  function layoutFor(grants: Rule[]): Layout {
+    const key = grants.join('\0');
+    const known = layouts.get(key);
+    if (known) return known;
+    const { zones } = planCaches(boundary, join(resolved(boundary.cacheFolder), '0'), backEnd.name !== 'seatbelt');
+    const layout = planLayout(boundary, grants, fittingsFor(backEnd, partsOf(`/tmp/${RUN_FOLDER_PREFIX}`), zones));
+    if (layouts.size >= MOST_LAYOUTS) layouts.clear();
+    layouts.set(key, layout);
+    return layout;
+  }
+
+  function view(access: readonly Rule[], close: () => Promise<void>): Environment {
+    const grants = fileGrants(access);
+    const writeGrants = patternsOf([...boundary.access, ...grants], 'write');
+
+    function zoneOf(path: string): Zone {
+      const layout = layoutFor(grants);
+      const zone = layout.zoneOf(path);
+      return isReplaced(zone) ? zone : layout.zoneOf(resolved(path));
+    }
+
+    async function use(recheck: boolean) {
+      const used = await instances.use(grants, recheck);
+      layouts.set(grants.join('\0'), used.instance.layout);
+      return used;
+    }
+
+    async function ask(type: 'stat' | 'realPath' | 'readFile' | 'writeFile', path: string, options?: AskOptions) {
+      const { site, instance, release } = await use(type === 'readFile' || type === 'writeFile');
+      try {
+        return (await instance.helper.ask({ type, path }, options)).value;
+      } finally {
+        if (type === 'writeFile') site.gitWatch.repair();
+        release();
+      }
+    }
+
+    async function start(argv: readonly string[], onOutput: (chunk: Uint8Array) => void) {
+      for (const path of writeGrants) {
+        if (!statOf(path) && zoneOf(path).access === 'writable' && !mayWrite(zoneOf(dirname(path))))
+          createGranted(path, argv.join(' '));
+      }
+      const command = await startCommand(instances, access, argv, onOutput);
+      running.add(command);
+      void command.ended.then(() => running.delete(command));
+      return command;
+    }
+
+    async function readFile(path: string): Promise<Uint8Array> {
+      // The kernel knows only what a denied glob matched when the sandbox started.
+      if (boundary.deny.length > 0 && isHiddenForGood(zoneOf(path))) throw refusal('read', path);
+      const chunks: Buffer[] = [];
+      let size = 0;
+      await ask('readFile', path, {
+        listener(_report, body) {
+          size += body.length;
+          if (size <= LARGEST_FILE) chunks.push(body);
+        },
+      });
+      if (size > LARGEST_FILE)
+        throw new PawlError('environment', `${path} is over 1 GB. Read a part of it with a command.`);
+      return Buffer.concat(chunks);
+    }
+
+    async function writeFile(path: string, body: Uint8Array): Promise<void> {
+      const zone = zoneOf(path);
+      if (zone.final || zone.access === 'protected') throw refusal('write', path);
+      if (
+        zone.access === 'writable' &&
+        zone.path !== boundary.root &&
+        writeGrants.some((grant) => resolved(grant) === zone.path)
+      ) {
+        // A file granted alone cannot be renamed over from inside. No command can touch the folders that lead to it.
+        const alone = resolved(path) === zone.path && zoneOf(dirname(zone.path)).access !== 'writable';
+        if (alone) return writeAtomically(zone.path, body);
+        if (!statOf(zone.path) && isWithin(zone.path, resolved(path))) mkdirSync(zone.path, { recursive: true });
+      }
+      await ask('writeFile', path, { body });
+    }
+
+    return {
+      root: boundary.root,
+      confinement: {
+        name: backEnd.name,
+        accessTo: (path) => zoneOf(path).access,
+        widen(more) {
+          if (!more.includes(UNSANDBOXED)) return view([...access, ...more], async () => {});
+          outside ??= localEnvironment({ root: boundary.root, env: boundary.env });
+          return outside;
+        },
+        // A failure shows at the first use, which tries again.
+        warm: () =>
+          void use(false).then(
+            ({ release }) => release(),
+            () => {},
+          ),
+      },
+      start,
+      stat: async (path) => checkedInfo(await ask('stat', path)),
+      realPath: async (path) => String(await ask('realPath', path)),
+      readFile,
+      writeFile,
+      close,
+    };
+  }
+
+  return view([], async () => {
+    await Promise.all([outside?.close(), ...[...running].map((command) => command.stop())]);
+    await instances.close();
+  });
+}
+
+const isHiddenForGood = (zone: Zone) => zone.access === 'hidden' && zone.final;
+
+const refusal = (verb: string, path: string) =>
+  Object.assign(new Error(`EACCES: the sandbox does not let anyone ${verb} '${path}'`), { code: 'EACCES' });
+
+function checkedInfo(value: unknown): FileInfo | undefined {
+  if (!value) return undefined;
+  const { kind, size, version } = value as FileInfo;
+  return {
+    kind: kind === 'file' || kind === 'directory' ? kind : 'other',
+    size: Number(size),
+    version: String(version),
+  };
+}

@@ -1,0 +1,33 @@
+import type { Confinement } from '../../core/environment.ts';
+import { isWithin } from '../../core/rules.ts';
+
+export type Access = ReturnType<Confinement['accessTo']>;
+
+/** A path and all below it, up to the next zone. */
+export interface Zone {
+  path: string;
+  access: Access;
+  /** What is shown there in place of the user's own file or folder. */
+  source?: string;
+  /** The user's folder shows through, and changes go to this one. */
+  upper?: string;
+  /** No grant opens it. */
+  final?: boolean;
+}
+
+const EVERYTHING: Zone = { path: '/', access: 'read-only' };
+
+/** The innermost zone around a path. Of two at one place, the later counts. */
+export function zoneAt(zones: readonly Zone[], path: string): Zone {
+  return zones.reduce(
+    (best, zone) => (zone.path.length >= best.path.length && isWithin(zone.path, path) ? zone : best),
+    EVERYTHING,
+  );
+}
+
+export const mayWrite = ({ access }: Zone) => access === 'writable' || access === 'private';
+
+/** One zone for each path, outer ones first. */
+export function inOrder(zones: readonly Zone[]): Zone[] {
+  return [...new Map(zones.map((zone) => [zone.path, zone])).values()].sort((a, b) => a.path.length - b.path.length);
+}
