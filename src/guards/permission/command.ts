@@ -1,16 +1,17 @@
 // Judges each part of a command line: by the rules first, then by the mode.
 import { patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import type { Output, Part } from '../../syntax/shell/parts.ts';
+import type { Part } from '../../syntax/shell/parts.ts';
 import { readCommand } from '../../syntax/shell/read-command.ts';
-import { isLiteral, pathFrom, showWord } from '../../syntax/shell/words.ts';
+import { showWord } from '../../syntax/shell/words.ts';
 import { type Finding, PASS } from './findings.ts';
 import { readGitAliases } from './git-aliases.ts';
 import { type LossFinder, lossFinder } from './losses.ts';
-import { isFolder, pathQuery, realPath } from './paths.ts';
+import { judgeOutput } from './outputs.ts';
+import { isFolder } from './paths.ts';
 import type { Permissions } from './permissions.ts';
 import { onlyLooks } from './read-only.ts';
 import { risksOf } from './risks/risks-of.ts';
-import { ASKS_ALWAYS, consult, type Rulebook } from './rulebook.ts';
+import { consult, type Rulebook, standingDoubt } from './rulebook.ts';
 import { allows, beginsWith, exactRule, mayBeginWith } from './run-rules.ts';
 
 interface Setting {
@@ -21,6 +22,8 @@ interface Setting {
 }
 
 const MAX_SHOWN_CHARS = 80;
+/** Setting a variable such as PATH changes what later parts do. Lower case is for a script's own, with few exceptions. */
+const OWN_VARIABLE = /^(?!npm_|[a-z]+_proxy=)[a-z][a-z\d_]*=/;
 
 export async function judgeCommand(setting: Setting, command: string): Promise<Finding[]> {
   const { permissions, book, access } = setting;
@@ -38,32 +41,30 @@ export async function judgeCommand(setting: Setting, command: string): Promise<F
     findings.push({ type: 'ask', why: `The command cannot be judged: ${problem}`, isFirm });
   }
   const findLoss = lossFinder(permissions, access, /dotglob|GLOBIGNORE/.test(command));
-  const offered = new Set<Part | undefined>();
+  const offeredFor = new Map<Part | undefined, string>();
   for (const part of parts) {
-    for (const output of part.outputs) findings.push(...(await judgeOutput(setting, part, output, findLoss)));
-    // A lower-case variable is the script's own. One such as PATH changes what later parts do.
-    if (part.words.length === 0 && part.assignments.every((word) => /^[a-z][a-z\d_]*=/.test(word))) continue;
+    for (const output of part.outputs) findings.push(...(await judgeOutput(permissions, book, part, output, findLoss)));
+    if (part.words.length === 0 && part.assignments.every((word) => OWN_VARIABLE.test(word))) continue;
     const finding = await judgePart(setting, part, findLoss);
     if (finding.type === 'ask' && finding.rules) {
-      // The exact rule for a wrapper covers what it starts.
-      if (offered.has(part.via)) finding.rules = [];
-      offered.add(part);
+      // The rule for a wrapper may cover what it starts, and then one is enough.
+      const outer = offeredFor.get(part.via);
+      const isCovered = outer !== undefined && allows(outer, part);
+      offeredFor.set(part, isCovered ? outer : (patternsOf(finding.rules, 'run')[0] as string));
+      if (isCovered) finding.rules = [];
     }
     findings.push(finding);
   }
   return findings;
 }
 
-/** Why everything asks that no rule allows, where that is so. */
-function standingDoubt({ confinement, mode }: Permissions): string | undefined {
-  if (mode === 'auto') return undefined;
-  return !confinement ? 'Commands run without a sandbox' : mode === 'ask' ? ASKS_ALWAYS : undefined;
-}
-
 async function judgePart({ permissions, book, access }: Setting, part: Part, findLoss: LossFinder): Promise<Finding> {
   const text = showWord(part.words.join(' '));
   const what = `running \`${text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}…` : text}\``;
-  const offer = () => [exactRule(part)].filter((rule) => rule !== undefined).map((rule) => [rule])[0];
+  function offer() {
+    const rule = exactRule(part);
+    return rule === undefined ? undefined : [rule];
+  }
   const ruled = consult(book, {
     kind: 'run',
     what,
@@ -90,23 +91,4 @@ async function judgePart({ permissions, book, access }: Setting, part: Part, fin
     if (why) return { type: 'ask', why, rules: offer() };
   }
   return asksAnyway ? { type: 'ask', why: doubt, rules: offer() } : PASS;
-}
-
-/** A redirection is a write, so no `run:` rule covers it. */
-async function judgeOutput({ permissions, book }: Setting, part: Part, output: Output, findLoss: LossFinder) {
-  const findings: Finding[] = [];
-  for (const folder of part.folders) {
-    const target = pathFrom(folder, output.path);
-    const query = isLiteral(target) ? pathQuery('write', realPath(target)) : undefined;
-    const ruled = query && consult(book, query);
-    let why = standingDoubt(permissions);
-    if (!ruled && !why && permissions.mode === 'risky') {
-      if (/^\/dev\/(tcp|udp)\/(?!(localhost|127\.0\.0\.1)\/)/.test(target)) why = 'It sends data to another machine';
-      else if (!output.appends) why = await findLoss({ type: 'overwrite', path: output.path }, [folder]);
-    }
-    // As a grant, a `write:` rule also opens the sandbox. So it is offered only where that changes nothing.
-    const isOpen = !permissions.confinement || permissions.confinement.accessTo(realPath(target)) === 'writable';
-    findings.push(ruled ?? (why ? { type: 'ask', why, rules: isOpen ? query?.offer : undefined } : PASS));
-  }
-  return findings;
 }

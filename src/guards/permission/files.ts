@@ -5,10 +5,28 @@ import { cannotBeWritten, READ_ONLY_RUN } from './access.ts';
 import { type Finding, PASS, refuse } from './findings.ts';
 import { pathQuery } from './paths.ts';
 import type { Permissions } from './permissions.ts';
-import { ASKS_ALWAYS, consult, type Rulebook } from './rulebook.ts';
+import { ASKS_ALWAYS, consult, type Query, type Rulebook } from './rulebook.ts';
 
 /** What is written here runs later, or steers later runs. */
 const CONTROL_FOLDERS = ['.git', '.pawl'];
+
+function controlFolderOf(workspace: string, path: string): string | undefined {
+  const steps = isWithin(workspace, path) ? relative(workspace, path).toLowerCase().split('/') : [];
+  return CONTROL_FOLDERS.find((folder) => steps.includes(folder));
+}
+
+export function steersLaterRuns(workspace: string, path: string): string | undefined {
+  const folder = controlFolderOf(workspace, path);
+  return folder && `Files in ${folder} decide what runs later`;
+}
+
+/** Leave to write the whole workspace is not leave to write its control folders: a rule must name those. */
+export function writeQuery(workspace: string, path: string): Query {
+  const query = pathQuery('write', path);
+  const folder = controlFolderOf(workspace, path);
+  const namesIt = (pattern: string) => !folder || pattern.replace(workspace, '').toLowerCase().includes(`/${folder}`);
+  return { ...query, isAllowedBy: (pattern) => namesIt(pattern) && query.isAllowedBy(pattern) };
+}
 
 export function judgeRead({ confinement, mode }: Permissions, book: Rulebook, path: string): Finding {
   const ruled = consult(book, pathQuery('read', path));
@@ -27,13 +45,8 @@ export function judgeWrite(
   const isInside = isWithin(workspace, path);
   const has = confinement?.accessTo(path) ?? (isInside ? 'writable' : 'read-only');
   const needs = confinement && has === 'read-only' ? [`write:${path}`] : [];
-  const steps = isInside ? relative(workspace, path).toLowerCase().split('/') : [];
-  const control = CONTROL_FOLDERS.find((folder) => steps.includes(folder));
-
-  const query = pathQuery('write', path);
-  // Leave to write the whole workspace is not leave to write these.
-  const isAllowedBy = (it: string) => query.isAllowedBy(it) && (!control || it.toLowerCase().includes(`/${control}`));
-  const ruled = consult(book, { ...query, isAllowedBy });
+  const query = writeQuery(workspace, path);
+  const ruled = consult(book, query);
   const ask = (why: string, isFirm = false): Finding => ({ type: 'ask', why, rules: query.offer, isFirm });
 
   function decide(): Finding {
@@ -42,8 +55,8 @@ export function judgeWrite(
     if (isReadOnly && isInside) return refuse(READ_ONLY_RUN);
     if (ruled) return ruled;
     if (has === 'read-only') return ask('The file is outside the workspace', true);
-    if (control) return ask(`Files in ${control} decide what runs later`);
-    return permissions.mode === 'ask' ? ask(ASKS_ALWAYS) : PASS;
+    const why = steersLaterRuns(workspace, path) ?? (permissions.mode === 'ask' ? ASKS_ALWAYS : undefined);
+    return why ? ask(why) : PASS;
   }
   return { finding: decide(), needs };
 }

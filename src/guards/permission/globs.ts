@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { ANY_DEPTH, isGlob, type Word, withoutGlobs } from '../../syntax/shell/words.ts';
-import { orNothing } from './paths.ts';
+import { entryAt, orNothing } from './paths.ts';
 import { ANY, matches, type Pattern } from './wildcard.ts';
 
 /** How many more entries of folders may be looked at. Below zero, the matches are incomplete. */
@@ -20,7 +20,7 @@ export function* expandGlob(glob: Word, withHidden: boolean, allowance: Allowanc
   function* from(path: string, index: number): Generator<string> {
     const [step, test] = [steps[index], tests[index]];
     if (allowance.entries-- < 0) return;
-    if (step === undefined) return yield path;
+    if (step === undefined) return yield* entryAt(path) ? [path] : [];
     if (!test) return yield* from(`${path}/${step}`, index + 1);
 
     const entries = orNothing(() => readdirSync(`${path}/`, { withFileTypes: true })) ?? [];

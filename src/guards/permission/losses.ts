@@ -28,10 +28,13 @@ export function lossFinder(permissions: Permissions, access: Rule[], withHidden:
     const lost = (name: string) => `It deletes what no snapshot holds: ${name}`;
     if (!isWithin(workspace, path)) {
       const isOpened = opened.some((it) => coversPath(it, path) || isWithin(path, it));
-      if (isFree || isOpened || confinement.accessTo(path) === 'writable') return lost(path);
+      // The repository of a linked worktree is writable inside a folder that is not.
+      const inside = [path, join(path, 'objects'), join(path, '.git/objects')];
+      if (isFree || isOpened || inside.some((it) => confinement.accessTo(it) === 'writable')) return lost(path);
       return isWithin(path, workspace) ? lossAt(workspace) : undefined;
     }
-    if (!isFree && (isReadOnly || confinement.accessTo(path) !== 'writable')) return undefined;
+    // A folder that is pinned in place can still be emptied.
+    if (!isFree && (isReadOnly || (confinement.accessTo(path) !== 'writable' && !isFolder(path)))) return undefined;
     const arrived = moves.filter(({ to }) => isWithin(path, to) || isWithin(to, path)).map(({ from }) => from);
     for (const it of [path, ...arrived]) {
       if (!(await permissions.isHeld(it))) return lost(relative(workspace, it) || 'the whole workspace');

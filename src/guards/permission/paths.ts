@@ -1,11 +1,9 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
 import picomatch from 'picomatch';
 import { isWithin } from '../../core/rules.ts';
 import type { Query } from './rulebook.ts';
 
 const MAX_LINKS = 40;
-const MAX_PATH_CHARS = 4096;
 
 /** A path that cannot be looked at is one that a command could not touch either. */
 export function orNothing<T>(look: () => T): T | undefined {
@@ -21,13 +19,29 @@ export const isFolder = (path: string) =>
   orNothing(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() === true;
 
 /** Where an absolute path leads, whether or not anything is there yet. */
-export function realPath(path: string, linksLeft = MAX_LINKS): string {
+export function realPath(path: string): string {
   const real = orNothing(() => realpathSync.native(path));
-  if (real !== undefined || dirname(path) === path || path.length > MAX_PATH_CHARS) return real ?? path;
-  const folder = realPath(dirname(path), linksLeft);
-  const here = join(folder, basename(path));
-  const target = linksLeft > 0 && entryAt(here)?.isSymbolicLink() && orNothing(() => readlinkSync(here));
-  return target ? realPath(isAbsolute(target) ? target : `${folder}/${target}`, linksLeft - 1) : here;
+  if (real !== undefined) return real;
+  const ahead = path.split('/').reverse();
+  const passed: string[] = [];
+  let linksLeft = MAX_LINKS;
+  /** How many of the passed steps exist. Below one that does not, there is nothing to look at. */
+  let existing = 0;
+  for (let step = ahead.pop(); step !== undefined; step = ahead.pop()) {
+    if (step === '..') passed.pop();
+    if (['', '.', '..'].includes(step)) continue;
+    const here = existing >= passed.length ? `/${[...passed, step].join('/')}` : undefined;
+    const entry = here === undefined ? undefined : entryAt(here);
+    const target = here && entry?.isSymbolicLink() && linksLeft-- > 0 && orNothing(() => readlinkSync(here));
+    if (target) {
+      if (target.startsWith('/')) passed.length = 0;
+      ahead.push(...target.split('/').reverse());
+    } else {
+      existing = entry ? passed.length + 1 : Math.min(existing, passed.length);
+      passed.push(step);
+    }
+  }
+  return `/${passed.join('/')}`;
 }
 
 /** Whether a rule's pattern names this path or a folder above it. */

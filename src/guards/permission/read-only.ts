@@ -7,9 +7,9 @@ import { isKnown, isLiteral, names, type Word } from '../../syntax/shell/words.t
 type Test = (args: Word[]) => boolean;
 
 /** No argument makes these write or start anything. */
-const ALWAYS = names(`: [ basename cat cd cmp column comm cut df diff dirname du echo egrep exit expr false fgrep fold
-  grep head id jq ls md5sum nl nproc od paste popd ps pushd pwd readlink realpath rev seq sha1sum sha256sum sleep stat tac
-  tail test tr true type uname wc whereis which whoami`);
+const ALWAYS = names(`: basename cat cd cmp column comm cut df diff dirname du echo egrep exit expr false fgrep fold
+  grep head id jq ls md5sum nl nproc od paste popd ps pushd pwd readlink realpath rev seq sha1sum sha256sum sleep stat
+  tac tail tr true type uname wc whereis which whoami`);
 /** These only start another part, which is judged by itself. */
 const TRANSPARENT = names('command nice timeout xargs');
 
@@ -47,6 +47,8 @@ function sedOnlyPrints(args: Word[]): boolean {
 
 const SOMETIMES = new Map<string, Test>([
   ['git', gitOnlyLooks],
+  ['test', (args) => !args.includes('-v')],
+  ['[', (args) => !args.includes('-v')],
   ['sed', sedOnlyPrints],
   ['find', (args) => !args.some((word) => /^-(delete|fprint|fls)/.test(word))],
   ['rg', without('--pre', '--hostname-bin', '-z', '--search-zip')],

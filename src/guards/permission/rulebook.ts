@@ -23,6 +23,13 @@ export interface Query {
 
 export const ASKS_ALWAYS = '--approve ask is set';
 
+/** Why every command asks that no rule allows, where that is so. */
+export function standingDoubt({ confinement, mode }: Permissions): string | undefined {
+  if (mode === 'auto') return undefined;
+  if (!confinement) return 'Commands run without a sandbox';
+  return mode === 'ask' ? ASKS_ALWAYS : undefined;
+}
+
 export function openRulebook({ rules, now = Date.now }: Permissions, { grants }: RunState): Rulebook {
   const live = grants.filter(({ until }) => until === undefined || Date.parse(until) > now());
   return { ...rules(), granted: live.map(({ rule }) => rule) };

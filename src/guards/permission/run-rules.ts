@@ -1,7 +1,15 @@
 // How a `run:` pattern is held against a part of a command.
 import { readGit } from '../../syntax/shell/git.ts';
 import type { Part } from '../../syntax/shell/parts.ts';
-import { isKnown, isLiteral, programName, UNKNOWN, type Word, withoutGlobs } from '../../syntax/shell/words.ts';
+import {
+  countBefore,
+  isKnown,
+  isLiteral,
+  programName,
+  UNKNOWN,
+  type Word,
+  withoutGlobs,
+} from '../../syntax/shell/words.ts';
 import { ANY, matches, type Pattern } from './wildcard.ts';
 
 /** One word of a pattern, letter by letter. */
@@ -19,7 +27,13 @@ function tokensOf(pattern: string): Token[] {
 }
 
 /** The text before the first wildcard. */
-const leadOf = (token: Token) => token.slice(0, token.indexOf(ANY) >>> 0).join('');
+const leadOf = (token: Token) =>
+  token
+    .slice(
+      0,
+      countBefore(token, (it) => it === ANY),
+    )
+    .join('');
 const isAssignment = (token: Token) => /^\w+=/.test(leadOf(token));
 const fits = (token: Token, word: Word) => matches(token, withoutGlobs(word));
 /** A `*` that stands alone is any number of words. */
@@ -27,7 +41,7 @@ const overWords = (tokens: Token[]) => tokens.map((token) => (token.length === 1
 
 function split(pattern: string) {
   const tokens = tokensOf(pattern);
-  const count = tokens.findIndex((token) => !isAssignment(token)) >>> 0;
+  const count = countBefore(tokens, (token) => !isAssignment(token));
   return { assignments: tokens.slice(0, count), words: tokens.slice(count) };
 }
 
@@ -80,10 +94,18 @@ export function allows(pattern: string, part: Part): boolean {
   if (matches(assignments, part.assignments, fits) && matches([...overWords(words), ...rest], part.words, fits))
     return true;
 
-  // `npx jest *` allows the jest that it names. `npx *` does not allow whatever npx is told to start.
-  const spelledOut = words.slice(0, words.findIndex((token) => token.includes(ANY)) >>> 0);
-  const namesIt = spelledOut.length === words.length || spelledOut.slice(1).some((it) => fits(it, part.words[0] ?? ''));
-  return part.via !== undefined && namesIt && allows(pattern, part.via);
+  return part.via !== undefined && spellsOut(words, part, part.via) && allows(pattern, part.via);
+}
+
+/** `npx jest *` allows the jest that it names. `npx *` and `sh` do not allow whatever they are told to start. */
+function spellsOut(tokens: Token[], part: Part, wrapper: Part): boolean {
+  const isWritten = part.words.every((word, at) => word === wrapper.words.at(at - part.words.length));
+  const fixed = tokens.slice(
+    0,
+    countBefore(tokens, (token) => token.includes(ANY)),
+  );
+  if (fixed.length === tokens.length) return isWritten || wrapper.input.from === 'nowhere';
+  return isWritten && fixed.length > wrapper.words.length - part.words.length;
 }
 
 /** The rule that allows this part and nothing else, if one can. */

@@ -3,10 +3,20 @@ import { posix } from 'node:path';
 import { readFind } from './find.ts';
 import { readArguments } from './options.ts';
 import type { Part, Surroundings } from './parts.ts';
-import { type Flow, flowOf, forgetting, inFolders, type Scope, withArguments, withAssignments } from './scope.ts';
+import {
+  type Flow,
+  flowOf,
+  forgetting,
+  inFolders,
+  jumping,
+  type Scope,
+  withArguments,
+  withAssignments,
+} from './scope.ts';
 import { isKnown, isLiteral, names, pathFrom, UNKNOWN, type Word } from './words.ts';
 
 const DECLARES = names('export declare typeset local readonly');
+const JUMPS = names('break continue return');
 const SETS_NAMED_VARIABLES = names('read unset mapfile readarray getopts let');
 
 export function flowAfter(part: Part, scope: Scope, surroundings: Surroundings): Flow {
@@ -15,6 +25,7 @@ export function flowAfter(part: Part, scope: Scope, surroundings: Surroundings):
   if (program === 'cd' || program === 'pushd') return changeFolder(args, scope, surroundings);
   if (program === 'popd') return flowOf(inFolders(scope, [UNKNOWN]));
   if (program === 'exit') return flowOf({ ...scope, hasExited: true });
+  if (JUMPS.includes(program)) return flowOf(jumping(scope));
   if (program === 'shift' || (program === 'set' && args.some((word) => word === '--' || !/^[-+]/.test(word)))) {
     return flowOf(withArguments(scope, []));
   }

@@ -1,7 +1,17 @@
 import { type For, forEachChild, type Select, type SyntaxNode } from 'unbash';
 import { expandWord, readNested } from './expand.ts';
 import { readRedirections } from './redirections.ts';
-import { after, either, type Flow, flowOf, forgetting, isSameScope, type Scope, withArguments } from './scope.ts';
+import {
+  after,
+  either,
+  type Flow,
+  flowOf,
+  forgetting,
+  isSameScope,
+  landing,
+  type Scope,
+  withArguments,
+} from './scope.ts';
 import { start, walkCommand } from './simple-command.ts';
 import { expanderAt, type Walk } from './walk.ts';
 import { UNKNOWN } from './words.ts';
@@ -88,7 +98,7 @@ export function walkNode(node: SyntaxNode, scope: Scope, walk: Walk): Flow {
 /** Reads a loop's body until another round would teach nothing. Each round can only lose knowledge, so this ends. */
 function repeat(scope: Scope, round: (from: Scope) => Scope): Flow {
   for (let from = scope; ; ) {
-    const next = either(from, round(from));
+    const next = either(from, landing(round(from)));
     if (isSameScope(from, next)) return flowOf(next);
     from = next;
   }
@@ -100,7 +110,7 @@ function walkFor(node: For | Select, scope: Scope, walk: Walk): Flow {
   return repeat(scope, (from) =>
     values.reduce((before, value) => {
       const assignment = { assignments: [`${node.name.value}=${value}`], words: [], input: walk.input, outputs: [] };
-      return either(before, after(walk.node(node.body, start(assignment, before, walk).ok, walk)));
+      return either(before, landing(after(walk.node(node.body, start(assignment, before, walk).ok, walk))));
     }, from),
   );
 }

@@ -6,6 +6,8 @@ export interface Expander {
   scope: Scope;
   /** Reads a substituted script, and gives what it prints. */
   substitute(script: ParsedScript | undefined): Word;
+  /** Notes a place where bash treats a value as code. */
+  evaluate(): void;
 }
 
 const MAX_ALTERNATIVES = 128;
@@ -44,8 +46,26 @@ export function expandText(parts: readonly WordPart[], expander: Expander): Word
 
 /** Reads the scripts that are nested in a node whose own value does not matter. */
 export function readNested(node: SyntaxNode, expander: Expander): void {
+  if (evaluatesValues(node)) expander.evaluate();
   if ('script' in node) expander.substitute(node.script);
   else forEachChild(node, (child) => readNested(child, expander));
+}
+
+/** In arithmetic and array subscripts, a value such as `a[$(cmd)]` runs `cmd`. */
+function evaluatesValues(node: SyntaxNode): boolean {
+  switch (node.type) {
+    case 'ArithmeticWord':
+      return !/^\d+$/.test(node.value);
+    case 'TestUnary':
+    case 'TestBinary':
+      return /^-(v|eq|ne|lt|le|gt|ge)$/.test(node.operator);
+    case 'ParameterExpansion':
+      return node.prefix === '!' || node.index !== undefined;
+    case 'Assignment':
+      return node.index !== undefined;
+    default:
+      return ['ArithmeticCommandExpansion', 'ArrayValue', 'Slice', 'Transform'].includes(node.type);
+  }
 }
 
 function withHome(word: WordNode, value: Word, scope: Scope): Word {

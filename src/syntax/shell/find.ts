@@ -1,4 +1,4 @@
-import { ANY_DEPTH, ANY_NAME, isKnown, markGlobs, UNKNOWN, type Word, withoutGlobs } from './words.ts';
+import { ANY_DEPTH, ANY_NAME, countBefore, isKnown, markGlobs, UNKNOWN, type Word, withoutGlobs } from './words.ts';
 
 export interface FindCall {
   /** Globs that cover at least what its `-delete` removes. */
@@ -16,8 +16,8 @@ const MAX_GLOBS = 64;
 
 /** Only tests of the name narrow the globs. Ignoring the other tests errs towards too many files. */
 export function readFind(args: readonly Word[]): FindCall {
-  const rest = args.slice(args.findIndex((word) => !/^-([HLP]|O\d)$/.test(word)) >>> 0);
-  const firstTest = rest.findIndex((word) => /^[-(!]/.test(word)) >>> 0;
+  const rest = args.slice(countBefore(args, (word) => !/^-([HLP]|O\d)$/.test(word)));
+  const firstTest = countBefore(rest, (word) => /^[-(!]/.test(word));
   const starts = firstTest === 0 || rest.length === 0 ? ['.'] : rest.slice(0, firstTest);
   const expression = rest.slice(firstTest);
   const levels = expression[expression.indexOf('-maxdepth') + 1] === '1' ? '' : `${ANY_DEPTH}/`;

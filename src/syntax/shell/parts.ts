@@ -44,4 +44,4 @@ export interface Surroundings {
 /** What a wrapper starts. `sharesShell`: a `cd` or an assignment inside it lasts. */
 export type Inner =
   | { type: 'command'; words: Word[]; assignments?: Word[]; folder?: Word; sharesShell?: boolean }
-  | { type: 'script'; text: Word; args?: Word[]; folder?: Word; sharesShell?: boolean };
+  | { type: 'script'; text: Word; args?: Word[]; folder?: Word; sharesShell?: boolean; isTrap?: boolean };

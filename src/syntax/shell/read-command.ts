@@ -1,6 +1,7 @@
 import { parse } from 'unbash';
 import { walkNode } from './control-flow.ts';
 import type { Reading, Surroundings } from './parts.ts';
+import { after } from './scope.ts';
 import type { Walk } from './walk.ts';
 import { GLOB, UNKNOWN } from './words.ts';
 
@@ -25,12 +26,17 @@ export function readCommand(source: string, surroundings: Surroundings): Reading
     assignments: [],
     depth: 0,
     node(node, scope, walk) {
-      spend(WORK_PER_NODE + scope.variables.size + scope.functions.size, walk.depth);
+      spend(WORK_PER_NODE + scope.variables.size + scope.functions.size + (scope.traps?.length ?? 0), walk.depth);
       return walkNode(node, scope, walk);
     },
     text(text, scope, walk) {
       spend(text.length > MAX_SOURCE_CHARS ? Number.POSITIVE_INFINITY : text.length);
-      return walk.node(parse(text), scope, walk);
+      const flow = walk.node(parse(text), scope, walk);
+      // A trap was read where it was set. By now its variables and its folder may have changed.
+      const end = after(flow);
+      const newTraps = end.traps?.filter((trap) => !scope.traps?.includes(trap)) ?? [];
+      for (const trap of newTraps) walk.text(trap, end, { ...walk, depth: walk.depth + 1 });
+      return flow;
     },
     found(part) {
       const words = [...part.assignments, ...part.words, ...part.outputs.map(({ path }) => path), part.input.text];

@@ -9,6 +9,10 @@ export interface Scope {
   readonly functions: ReadonlyMap<string, FunctionNode>;
   /** After `exit`: what holds here says nothing of the lines that follow. */
   readonly hasExited?: boolean;
+  /** What held at any `break`, `continue` or `return` so far. It holds again where a loop or a function ends. */
+  readonly jumpedFrom?: Scope;
+  /** Scripts that may run when the shell ends. */
+  readonly traps?: Word[];
 }
 
 /** Where a piece of script leaves the shell if it succeeds and if it fails, and what it prints. */
@@ -33,11 +37,17 @@ export function either(a: Scope, b: Scope): Scope {
   for (const [name, value] of [...a.variables, ...b.variables]) {
     variables.set(name, a.variables.get(name) === b.variables.get(name) ? value : UNKNOWN);
   }
-  return inFolders({ ...a, variables, functions: new Map([...a.functions, ...b.functions]) }, [
-    ...a.folders,
-    ...b.folders,
-  ]);
+  const functions = new Map([...a.functions, ...b.functions]);
+  const jumpedFrom = a.jumpedFrom && b.jumpedFrom ? either(a.jumpedFrom, b.jumpedFrom) : (a.jumpedFrom ?? b.jumpedFrom);
+  const traps = [...new Set([...(a.traps ?? []), ...(b.traps ?? [])])];
+  return inFolders({ ...a, variables, functions, jumpedFrom, traps }, [...a.folders, ...b.folders]);
 }
+
+export const landing = (scope: Scope) => (scope.jumpedFrom ? either(scope, scope.jumpedFrom) : scope);
+export const jumping = (scope: Scope): Scope => ({
+  ...scope,
+  jumpedFrom: { ...landing(scope), jumpedFrom: undefined },
+});
 
 export function inFolders(scope: Scope, folders: Word[]): Scope {
   const distinct = [...new Set(folders)];

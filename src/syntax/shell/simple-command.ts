@@ -10,6 +10,7 @@ import {
   flowOf,
   forgetting,
   inFolders,
+  landing,
   type Scope,
   withArguments,
   withAssignments,
@@ -53,25 +54,22 @@ export function start(own: Pick<Part, 'assignments' | 'words' | 'input' | 'outpu
   let flow = flowAfter(part, scope, walk.surroundings);
   for (const inner of startedBy(part, walk.surroundings)) {
     const innerFlow = startInner(inner, withAssignments(scope, assignments), inside);
-    if (!inner.sharesShell) continue;
-    flow = program === 'trap' ? flow : assignments.length ? flowOf(either(scope, after(innerFlow))) : innerFlow;
+    if (inner.type === 'script' && inner.isTrap)
+      flow = flowOf({ ...scope, traps: [...(scope.traps ?? []), inner.text] });
+    // Assignments before a command last only while it runs.
+    else if (inner.sharesShell) flow = assignments.length > 0 ? flowOf(either(scope, after(innerFlow))) : innerFlow;
   }
   const called = program === undefined ? undefined : scope.functions.get(program);
   if (!called) return flow;
   // The definition may have been skipped, so the program of that name counts as well.
   const body = walk.node(called.body, withArguments(scope, own.words.slice(1)), inside);
-  return flowOf(either(after(flow), after(body)));
+  return flowOf(either(after(flow), landing(after(body))));
 }
 
 function startInner(inner: Inner, outer: Scope, walk: Walk): Flow {
   const { folder } = inner;
-  const scope =
-    folder === undefined
-      ? outer
-      : inFolders(
-          outer,
-          outer.folders.map((it) => pathFrom(it, folder)),
-        );
+  const folders = outer.folders.map((it) => (folder === undefined ? it : pathFrom(it, folder)));
+  const scope = inFolders(outer, folders);
   if (inner.type === 'command') {
     const { words, assignments = [] } = inner;
     return start({ words, assignments, input: walk.input, outputs: [] }, scope, walk);

@@ -2,7 +2,7 @@ import type { ParsedScript, SyntaxNode } from 'unbash';
 import type { Expander } from './expand.ts';
 import type { Input, Part, Surroundings } from './parts.ts';
 import type { Flow, Scope } from './scope.ts';
-import type { Word } from './words.ts';
+import { UNKNOWN, type Word } from './words.ts';
 
 /** A place in a command line, and the means to go on from it. Control flow and simple commands call each other by it. */
 export interface Walk {
@@ -25,6 +25,11 @@ export function expanderAt(scope: Scope, walk: Walk): Expander {
     substitute(script: ParsedScript | undefined) {
       if (!script) throw new RangeError('nested too deeply');
       return walk.node(script, scope, walk).output;
+    },
+    // As a part that no rule can allow, it asks wherever an unlisted program would.
+    evaluate() {
+      const { folders, variables } = scope;
+      walk.found({ assignments: [], words: ['((', UNKNOWN, '))'], folders, variables, input: walk.input, outputs: [] });
     },
   };
 }

@@ -32,3 +32,9 @@ export const pathFrom = (folder: Word, path: Word): Word =>
 
 /** Keeps a long list of names readable in a table. */
 export const names = (text: string) => text.trim().split(/\s+/);
+
+/** How many items come before the first that passes the test: all of them, if none does. */
+export function countBefore<T>(items: readonly T[], test: (item: T) => boolean): number {
+  const index = items.findIndex(test);
+  return index < 0 ? items.length : index;
+}

@@ -4,12 +4,15 @@ import { startedByGit } from './git.ts';
 import { readArguments } from './options.ts';
 import type { Inner, Part, Surroundings } from './parts.ts';
 import { startedByRunner } from './runners.ts';
-import { isKnown, names, programName, UNKNOWN, type Word } from './words.ts';
+import { countBefore, isKnown, names, programName, UNKNOWN, type Word } from './words.ts';
 
 type Unwrap = (args: Word[], part: Part, surroundings: Surroundings) => Inner[];
 
-const command = (words: Word[], more = {}): Inner[] => (words.length ? [{ type: 'command', words, ...more }] : []);
-const script = (text: Word, more = {}): Inner[] => [{ type: 'script', text, ...more }];
+type More<Type> = Partial<Omit<Extract<Inner, { type: Type }>, 'type'>>;
+
+const command = (words: Word[], more: More<'command'> = {}): Inner[] =>
+  words.length ? [{ type: 'command', words, ...more }] : [];
+const script = (text: Word, more: More<'script'> = {}): Inner[] => [{ type: 'script', text, ...more }];
 const STREAM = /^(-|\/dev\/stdin|\/dev\/fd\/\d+|\/proc\/self\/fd\/\d+)$/;
 
 /** Options, then `skipped` operands of its own, then the command. */
@@ -40,13 +43,13 @@ const shell: Unwrap = (args, { input }) => {
 };
 
 /** A script file is opaque. A stream is not a file that anyone could have looked at. */
-function fromFile(path: Word, input: Word, more = {}): Inner[] {
+function fromFile(path: Word, input: Word, more: More<'script'> = {}): Inner[] {
   if (path === UNKNOWN) return script(UNKNOWN, more);
   return STREAM.test(path) ? script(/^-|stdin|\/0$/.test(path) ? input : UNKNOWN, more) : [];
 }
 
 function withEnvironment(operands: Word[], folder: Word | undefined): Inner[] {
-  const start = operands.findIndex((word) => word !== '-' && !/^[^=\uFDD0]+=/.test(word)) >>> 0;
+  const start = countBefore(operands, (word) => word !== '-' && !/^[^=\uFDD0]+=/.test(word));
   return command(operands.slice(start), { assignments: operands.slice(0, start).filter((it) => it !== '-'), folder });
 }
 
@@ -77,12 +80,25 @@ const xargs: Unwrap = (args, { input }) => {
 
 const parallel: Unwrap = (args) => {
   const { operands } = readArguments(args, '-j -n -N -S -a -I --jobs', 'first');
-  return script([...operands.slice(0, operands.findIndex((it) => it.startsWith(':::')) >>> 0), UNKNOWN].join(' '));
+  return script(
+    [
+      ...operands.slice(
+        0,
+        countBefore(operands, (it) => it.startsWith(':::')),
+      ),
+      UNKNOWN,
+    ].join(' '),
+  );
 };
 
 const builtin: Unwrap = (args) => {
   const read = readArguments(args, '', 'first');
   return read.has('-v', '-V') ? [] : command(read.operands, { sharesShell: true });
+};
+
+const trap: Unwrap = (args) => {
+  const [text = '-', ...signals] = readArguments(args, '', 'first').operands;
+  return text === '-' || signals.length === 0 ? [] : script(text, { sharesShell: true, isTrap: true });
 };
 
 const source: Unwrap = ([path = ''], { input }) => fromFile(path, input.text, { sharesShell: true });
@@ -112,8 +128,8 @@ const WRAPPERS = new Map<string, Unwrap>([
   ['parallel', parallel],
   ['git', startedByGit],
   ['eval', (args) => script(args.slice(args[0] === '--' ? 1 : 0).join(' '), { sharesShell: true })],
-  // These two run later, so they are read where they are set.
-  ['trap', (args) => readArguments(args, '', 'first').operands.slice(0, -1).slice(0, 1).flatMap(later)],
+  ['trap', trap],
+  // An alias is read where it is set, with arguments that are not known yet.
   ['alias', (args) => args.flatMap((it) => (it.includes('=') ? script(`${it.replace(/^[^=]*=/, '')} "$@"`) : []))],
   [
     'find',
@@ -123,10 +139,6 @@ const WRAPPERS = new Map<string, Unwrap>([
       ),
   ],
 ]);
-
-function later(text: Word): Inner[] {
-  return text === '-' ? [] : script(text, { sharesShell: true });
-}
 
 /** What a part starts in turn, as far as its arguments say. */
 export function startedBy(part: Part, surroundings: Surroundings): Inner[] {

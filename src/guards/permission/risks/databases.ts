@@ -10,7 +10,9 @@ const client =
   (destructive: RegExp): Assess =>
   (args, { input }) => {
     const fed = input.from === 'nowhere' ? '' : input.text;
-    const text = [...args, fed].join('\n').replace(/\/\*[^*]{0,200}\*\//g, ' ');
+    const text = [...args.map((word) => word.replace(/^-[ce]/, '')), fed]
+      .join('\n')
+      .replace(/\/\*[^*]{0,200}\*\//g, ' ');
     if (destructive.test(text)) return DESTROYS_DATA;
     const isStatement = (at: number) => /^(-c|-e|--command|--execute|--eval)$/.test(args[at - 1] ?? '');
     return when(!isKnown(fed) || args.some((word, at) => word.startsWith(UNKNOWN) && isStatement(at)), UNDECIDED);

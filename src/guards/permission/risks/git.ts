@@ -28,6 +28,7 @@ const withVerb = (verbs: string, risks: Risk[], valued = ''): Subcommand => ({
 /** Moving the branch is risky. Unstaging is not, and snapshots hold what `--hard` discards. */
 function reset(read: Arguments, folders: Word[]): Risk[] {
   const [first, ...paths] = read.operands;
+  if (read.afterDashes.length === 0 && first?.startsWith(UNKNOWN)) return UNDECIDED;
   if (first === undefined || paths.length > 0 || read.afterDashes.length > 0 || /^(HEAD|@)$/.test(first)) return [];
   const isPath = isGlob(first) || folders.every((folder) => entryAt(pathFrom(folder, first)));
   return when(!isPath || read.has('--hard', '--soft', '--mixed', '--keep', '--merge'), REWRITES);
@@ -40,6 +41,10 @@ function clean(read: Arguments): Risk[] {
   const paths = read.operands.map((path) => (path.startsWith(':') ? UNKNOWN : /[*?[]/.test(path) ? '.' : path));
   return (paths.length > 0 ? paths : ['.']).map((path) => ({ type: 'clean', path }));
 }
+
+/** Without force, git refuses to remove a checkout that has changes. */
+const forcedRemoval = (read: Arguments) =>
+  when(read.has('-f', '--force'), deletes(read.has('--all') ? [UNKNOWN] : read.operands.slice(1)));
 
 const SUBCOMMANDS = new Map<string, Subcommand>([
   ...names('push send-pack http-push').map((name) => [name, always(PUSHES)] as const),
@@ -72,7 +77,12 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ['branch', withOption('-D -M -C -f --force', REWRITES, '--contains --merged --no-merged --points-at --format')],
   ['tag', withOption('-d -f --delete --force', REWRITES, '-m -F --message --contains --points-at')],
   ['checkout', { valued: '-b', assess: (read) => when(read.has('-B'), REWRITES) }],
-  ['switch', { valued: '-c', assess: (read) => when(read.has('-C', '--force-create'), REWRITES) }],
+  // A plain `--force` reads as short for `--force-create`, so it is counted out.
+  [
+    'switch',
+    { valued: '-c', assess: (read) => when(read.count('-C', '--force-create') > read.count('--force'), REWRITES) },
+  ],
+  ['submodule', { assess: (read) => when(read.operands[0] === 'deinit', forcedRemoval(read)) }],
   ['stash', withVerb('drop clear', REWRITES, '-m --message')],
   ['reflog', withVerb('expire delete drop', REWRITES)],
   ['notes', withVerb('remove prune', REWRITES, '--ref')],
@@ -80,13 +90,7 @@ const SUBCOMMANDS = new Map<string, Subcommand>([
   ['gc', withOption('--prune', REWRITES)],
   ['clean', { valued: '-e --exclude', turnsOn: 'options', assess: clean }],
   ['config', { assess: (read) => when(read.operands.slice(0, -1).some(isHooksPath), SKIPS_HOOKS) }],
-  [
-    'worktree',
-    {
-      assess: (read) =>
-        when(read.operands[0] === 'remove' && read.has('-f', '--force'), deletes(read.operands.slice(1))),
-    },
-  ],
+  ['worktree', { assess: (read) => when(read.operands[0] === 'remove', forcedRemoval(read)) }],
 ]);
 
 /** Those that run hooks, and are not risky in any case. */

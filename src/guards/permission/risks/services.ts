@@ -1,10 +1,10 @@
 // Tools that publish a package, or that act on a cloud, a forge or the machine itself.
-import { isLiteral, names, type Word } from '../../../syntax/shell/words.ts';
+import { isLiteral, names, UNKNOWN, type Word } from '../../../syntax/shell/words.ts';
 import { type Assess, type Entry, each, LEAVES, PUBLISHES, UNDECIDED, when } from './risk.ts';
 
 /** The first few words that are not options. An option's value may be among them, so the verb need not be first. */
 function verbsOf(args: Word[], count: number): Word[] {
-  const own = args.slice(0, args.indexOf('--') >>> 0);
+  const own = args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
   const isValue = (at: number) => /^-[^=]*$/.test(own[at - 1] ?? '');
   let left = count;
   return own.filter((word, at) => !/^[-+]/.test(word) && left > 0 && (isValue(at) || left-- > 0));
@@ -33,32 +33,29 @@ const unlessVerb =
   };
 
 const forge: Assess = (args, part) => {
-  if (args[0] !== 'api')
-    return unlessVerb('clone checkout download watch', 2)(
-      args.filter((it) => it !== 'run'),
-      part,
-    );
-  const sends = (word: Word) => /^(-[fFX]|--(field|raw-field|input|method))/.test(word) || word.startsWith('\uFDD0');
-  return when(args.some(sends), PUBLISHES);
+  const sends = (word: Word) => /^(-[fFX]|--(field|raw-field|input|method))/.test(word) || word.startsWith(UNKNOWN);
+  if (args[0] === 'api') return when(args.some(sends), PUBLISHES);
+  // The first word is a noun, as in `gh run list`.
+  return unlessVerb('clone checkout download watch', 1)(args.slice(1), part);
 };
 
-const unlessOnlyAsked: Assess = (args) => when(!/^(--version|--help)$/.test(args.join(' ')), LEAVES);
-const NPM_VERBS = 'pu pub publ publi publis publish unpublish deprecate dist-tags? owner access deploy';
+const PACKAGE_VERBS = 'pu pub publ publi publis publish unpublish deprecate dist-tags? owner access deploy';
+/** How many words a first word takes along, as in `npm run deploy` and `yarn workspace app publish`. */
+const WORDS_AFTER = new Map(Object.entries({ run: 1, 'run-script': 1, npm: 1, workspace: 2 }));
+const packageTool: Assess = (args, part) =>
+  withVerb(PACKAGE_VERBS, 1 + (WORDS_AFTER.get(args[0] ?? '') ?? 0))(args, part);
+
+const onlyAsks = (args: Word[]) => /^(--version|--help)$/.test(args.join(' '));
+/** With no verb, it deploys. */
+const vercel: Assess = (args, part) => when(!onlyAsks(args), unlessVerb('dev build', 1)([...args, 'deploy'], part));
 
 export const SERVICE_PROGRAMS: Entry[] = [
   ...each(
     `sudo su doas pkexec runuser chroot nsenter docker docker-compose podman podman-compose nerdctl ssh mosh ssh-copy-id
     systemctl systemd-run service launchctl crontab at shutdown reboot poweroff halt osascript ansible ansible-playbook`,
-    unlessOnlyAsked,
+    (args) => when(!onlyAsks(args), LEAVES),
   ),
-  ...each('npm pnpm bun deno jsr lerna changeset vsce ovsx', (args, part) =>
-    withVerb(NPM_VERBS, /^run(-script)?$/.test(args[0] ?? '') ? 2 : 1)(args, part),
-  ),
-  [
-    'yarn',
-    (args, part) =>
-      withVerb(NPM_VERBS, /^(npm|run)$/.test(args[0] ?? '') ? 2 : args[0] === 'workspace' ? 3 : 1)(args, part),
-  ],
+  ...each('npm pnpm yarn bun deno jsr lerna changeset vsce ovsx', packageTool),
   ...each(
     'cargo gem twine poetry uv flit hatch pdm maturin nuget cabal stack hg',
     withVerb('publish upload push yank'),
@@ -74,11 +71,7 @@ export const SERVICE_PROGRAMS: Entry[] = [
     'netlify firebase wrangler fly flyctl serverless sls cdk sam',
     withVerb('deploy publish destroy delete remove', 2),
   ),
-  [
-    'vercel',
-    (args, part) =>
-      verbsOf(args, 1).length ? unlessVerb('dev build', 1)(args, part) : when(!args.includes('--version'), PUBLISHES),
-  ],
+  ['vercel', vercel],
   ...each('terraform tofu terragrunt pulumi', unlessVerb('init plan preview validate fmt output providers graph', 1)),
   ...each('kubectl oc helm', unlessVerb('template lint package dependency repo kustomize config', 1)),
   ...each('aws heroku rclone gsutil s3cmd', unlessVerb('', 2)),
