@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, realpathSync, statSync } from 'node:fs';
-import { constants } from 'node:os';
+import { constants, tmpdir } from 'node:os';
 import { resolve } from 'node:path';
 import type { Environment, FileInfo, RunningCommand } from '../core/environment.ts';
 import { codeOf, messageOf, PawlError } from '../core/errors.ts';
@@ -10,9 +10,10 @@ import { waitFor } from '../core/timing.ts';
 import { realPathOf, writeAtomically } from './atomic-write.ts';
 import { createPipes } from './pipes.ts';
 import { ownProcesses } from './processes.ts';
+import { createWatchdog, randomName } from './watchdog.ts';
 
 /** Nobody is there to answer a prompt, leave a pager or close an editor. `false` fails the step that wanted one. */
-const UNATTENDED: Variables = {
+export const UNATTENDED: Variables = {
   PAGER: 'cat',
   GIT_PAGER: 'cat',
   MANPAGER: 'cat',
@@ -38,23 +39,30 @@ export interface LocalEnvironmentOptions {
   root?: string;
   /** The variables that commands see. By default this process's. */
   env?: Variables;
+  /** Kills the commands if this process is killed. On by default; needless where they die with it anyway. */
+  watchdog?: boolean;
 }
 
 /** This machine, with the user's own rights and no sandbox. */
 export function localEnvironment(options: LocalEnvironmentOptions = {}): Environment {
   const root = realpathSync(resolve(options.root ?? '.'));
   const env = { ...(options.env ?? process.env), ...UNATTENDED, PWD: root };
-  const pipes = createPipes();
+  const pipesPrefix = resolve(tmpdir(), `pawl-${randomName()}-`);
+  const pipes = createPipes(pipesPrefix);
+  const watchdog = options.watchdog === false ? undefined : createWatchdog(pipesPrefix);
   const running = new Set<RunningCommand>();
 
   async function start(argv: readonly string[], onOutput: (chunk: Uint8Array) => void): Promise<RunningCommand> {
     const [program = '', ...args] = argv;
+    watchdog?.wake();
     const pipe = await pipes.open();
     const output = pipe?.writeEnd ?? 'pipe';
     let child: ReturnType<typeof spawn>;
     try {
+      const marked = { ...env, ...watchdog?.expect() };
       // Detached, it leads a session of its own: it has no terminal to read from, and its descendants can be found.
-      child = spawn(program, args, { cwd: root, env, detached: true, stdio: ['ignore', output, output] });
+      child = spawn(program, args, { cwd: root, env: marked, detached: true, stdio: ['ignore', output, output] });
+      watchdog?.watch(child.pid);
       if (child.pid === undefined) throw (await once(child, 'error'))[0];
     } catch (error) {
       pipe?.reader.destroy();
@@ -64,6 +72,7 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
       pipe?.closeWriteEnd();
     }
 
+    const leader = child.pid;
     const readers = [pipe?.reader, child.stdout, child.stderr].filter((stream) => stream != null);
     const drained = Promise.all(
       readers.map((reader) => {
@@ -72,11 +81,13 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
       }),
     );
     const exited = once(child, 'exit').then(async ([code, signal]) => {
+      watchdog?.leaderExited(leader);
       await waitFor(drained, DRAIN_MS);
       return (code as number | null) ?? 128 + constants.signals[signal as NodeJS.Signals];
     });
-    const processes = ownProcesses(child.pid, exited);
+    const processes = ownProcesses(leader, exited);
     const ended = processes.ended.then(async () => {
+      watchdog?.forget(leader);
       await waitFor(drained, DRAIN_MS);
       for (const reader of readers) reader.destroy();
       running.delete(command);
@@ -102,6 +113,7 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
     async close() {
       await Promise.all([...running].map((command) => command.stop()));
       pipes.close();
+      watchdog?.close();
     },
   };
 }

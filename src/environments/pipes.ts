@@ -4,7 +4,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, mkdtempSync, openSync, rmSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 export interface Pipe {
@@ -15,7 +14,8 @@ export interface Pipe {
   closeWriteEnd(): void;
 }
 
-export function createPipes() {
+/** The pipes are kept in a folder whose path starts with `prefix`. */
+export function createPipes(prefix: string) {
   let folder: string | undefined;
   let made = 0;
   // Making one costs a process, so they are used again.
@@ -23,7 +23,7 @@ export function createPipes() {
 
   async function make(): Promise<string> {
     if (!folder) {
-      folder = mkdtempSync(join(tmpdir(), 'pawl-'));
+      folder = mkdtempSync(prefix);
       process.once('exit', close);
     }
     const path = join(folder, `pipe-${made++}`);
