@@ -53,9 +53,9 @@ export function ownProcesses(leader: number, exited: Promise<unknown>) {
   return { ended, isRunning, stop };
 }
 
-function withResolver() {
-  let resolve = () => {};
-  const promise = new Promise<void>((settle) => {
+export function withResolver<T = void>() {
+  let resolve = (_: T) => {};
+  const promise = new Promise<T>((settle) => {
     resolve = settle;
   });
   return { promise, resolve };

@@ -1,0 +1,118 @@
+// What a container sees of the user's files: the sandbox's layout, cut down to the workspace and what was granted.
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { usageError } from '../../core/errors.ts';
+import { isWithin, patternsOf } from '../../core/rules.ts';
+import type { Boundary } from '../boundary.ts';
+import { attempt, linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
+import { type Layout, planLayout } from '../sandbox/layout.ts';
+import type { Access } from '../sandbox/zones.ts';
+
+/** Each is at the same path as on the host. */
+export interface Mount {
+  path: string;
+  type: 'writable' | 'read-only' | 'empty-folder' | 'empty-file';
+}
+
+export interface MountPlan {
+  /** Outer ones first. */
+  mounts: Mount[];
+  /** Git's paths that no mount can hold, because they are links or must stay missing. */
+  watched: string[];
+  /** A protected or hidden path that was replaced on the host, as by `git config`. The kernel then drops its mount. */
+  uncovered(): string | undefined;
+  isMounted(path: string): boolean;
+  accessTo(path: string): Access;
+}
+
+/** The image cannot run with the host's folder in the place of one of these. */
+const IMAGE_OWN = /^\/((usr\/)?(s?bin|lib\w*)|usr|etc|(proc|sys|dev)(\/.*)?)?$/;
+
+/** `programs` are the host's own that must run inside. */
+export function planMounts(boundary: Boundary, programs: string[]): MountPlan {
+  const layout = planLayout({ ...boundary, env: { ...boundary.env, PATH: '' } }, [], { private: [], needed: [] });
+  const shown = shownPaths(boundary, layout);
+  const isMounted = (path: string) => shown.some((top) => isWithin(top, path));
+  const accessAt = (path: string) => layout.zoneOf(path).access;
+  const isOpen = (path: string) => isMounted(path) && accessAt(resolved(dirname(path))) === 'writable';
+
+  // A mount needs something to sit on, and a command could otherwise create these for itself.
+  for (const folder of boundary.pawlFolders.map(resolved).filter(isMounted))
+    createIfMissing(folder, 'directory', 0o700);
+  for (const { path, kind } of layout.git.flatMap((git) => git.creatable))
+    if (isOpen(path)) createIfMissing(path, kind);
+
+  const mounts = new Map<string, Mount['type']>();
+  const covered = new Map<string, string>();
+  const around = (path: string) => [...mounts].findLast(([outer]) => isWithin(outer, path));
+  const places = [...new Set([...shown, ...layout.zones.map((zone) => zone.path).filter(isMounted)])];
+  for (const path of places.filter(statOf).sort(outerFirst)) {
+    const type = typeFor(path, accessAt(path));
+    const [outer = '', outerType] = around(path) ?? [];
+    if (type === outerType || (outerType === 'empty-folder' && type === 'empty-file')) continue;
+    // A mount cannot be renamed, but a folder above it can, which would free its name. So those become mounts too.
+    if (outerType === 'writable') for (const folder of foldersBetween(outer, path)) mounts.set(folder, 'writable');
+    mounts.set(path, type);
+    if (type.startsWith('empty') || outerType === 'writable') covered.set(path, identityOf(path));
+  }
+  for (const program of programs) {
+    if (!isMounted(program) || accessAt(program) === 'hidden') mounts.set(program, 'read-only');
+  }
+
+  return {
+    mounts: [...mounts].map(([path, type]) => ({ path, type })),
+    watched: layout.git.flatMap((git) => [...git.absent, ...git.protected.filter(linkTarget)]).filter(isOpen),
+    uncovered: () => [...covered].find(([path, identity]) => identityOf(path) !== identity)?.[0],
+    isMounted,
+    accessTo(path) {
+      const access = accessAt(path);
+      if (isMounted(path) || access === 'hidden') return access;
+      return isWithin('/tmp', path) ? 'private' : 'read-only';
+    },
+  };
+}
+
+function shownPaths({ root, access, pawlFolders }: Boundary, layout: Layout): string[] {
+  const granted = [...patternsOf(access, 'read'), ...patternsOf(access, 'write')]
+    .map(resolved)
+    .filter((path) => path !== '/tmp' && layout.zoneOf(path).access !== 'hidden');
+  // Pawl fills its folders as the run goes on, when it is too late to mount them.
+  for (const path of granted) {
+    if (pawlFolders.some((folder) => isWithin(resolved(folder), path))) createIfMissing(path, 'directory', 0o700);
+  }
+  const [git] = layout.git;
+  // Git takes a file that it cannot see for deleted, and a linked worktree that it cannot see for one to prune.
+  const checkout = foldersBetween('/', join(root, '.git')).findLast((folder) => statOf(join(folder, '.git')));
+  const worktreeLinks = (git?.protected ?? [])
+    .map(resolved)
+    .filter((path) => basename(path) === '.git' && statOf(path)?.isFile());
+  const paths = [root, ...(checkout ? [checkout] : []), ...(git?.writable ?? []), ...worktreeLinks, ...granted];
+  const clash = paths.find((path) => IMAGE_OWN.test(path));
+  if (clash) {
+    throw usageError(`A container cannot mount ${clash}, since the image needs its own. Use a folder further down.`);
+  }
+  return paths.filter((path) => statOf(path) && layout.zoneOf(path).access !== 'hidden');
+}
+
+function typeFor(path: string, access: Access): Mount['type'] {
+  if (access === 'hidden') return statOf(path)?.isDirectory() ? 'empty-folder' : 'empty-file';
+  return access === 'writable' ? 'writable' : 'read-only';
+}
+
+/** A new file may get an old one's number, but not its time of birth. */
+function identityOf(path: string): string {
+  const stats = statOf(path);
+  return `${stats?.ino}:${stats?.birthtimeMs}`;
+}
+
+const outerFirst = (a: string, b: string) => a.length - b.length;
+
+/** Outer ones first, and neither end. */
+const foldersBetween = (outer: string, path: string): string[] =>
+  dirname(path).length <= outer.length ? [] : [...foldersBetween(outer, dirname(path)), dirname(path)];
+
+function createIfMissing(path: string, kind: 'file' | 'directory', mode?: number): void {
+  attempt(() =>
+    kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(path, { recursive: true, mode }),
+  );
+}
