@@ -12,7 +12,9 @@ export function startOwner(where: Project, source: string, env = {}) {
   symlinkSync(join(REPOSITORY, 'node_modules'), join(folder, 'node_modules'));
   const outfile = join(folder, 'owner.mjs');
   const stdin = { contents: source, resolveDir: REPOSITORY };
-  buildSync({ stdin, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
+  // The sandbox looks for its helper beside the running script.
+  const define = { 'import.meta.url': JSON.stringify(join(REPOSITORY, 'dist', 'owner.js')) };
+  buildSync({ stdin, define, outfile, bundle: true, packages: 'external', platform: 'node', format: 'esm' });
   return start(where, [process.execPath, outfile], { env, detached: true });
 }
 
