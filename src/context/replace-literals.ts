@@ -17,7 +17,8 @@ export function createReplacer(literals: readonly Literal[]): Replacer {
   const byFirstCharacter = new Map<string, Literal[]>();
   for (const literal of longestFirst) {
     const first = literal.text.charAt(0);
-    byFirstCharacter.set(first, [...(byFirstCharacter.get(first) ?? []), literal]);
+    if (!byFirstCharacter.has(first)) byFirstCharacter.set(first, []);
+    byFirstCharacter.get(first)?.push(literal);
   }
 
   function matchAt(input: string, at: number): Literal | undefined {

@@ -14,13 +14,13 @@ const SESSION_NAME = /^(OP_SESSION_.*|BW_SESSION)$/;
 
 const TOKEN_SHAPES = new RegExp(
   [
-    /\bsk-(?=[\w-]*\d)[\w-]{20,}/,
+    /(?<![\w-])sk-(?=[\w-]*\d)[\w-]{20,}/,
     /\b[sr]k_(?:live|test)_\w{16,}|\bwhsec_\w{16,}/,
     /\bgh[pousr]_\w{30,}|\bgithub_pat_\w{30,}|\bglpat-[\w-]{20,}/,
     /\bxox[abeprs]-[\w-]{16,}|(?<=hooks\.slack\.com\/services\/)[\w/]{20,}/,
     /\b(?:AKIA|ASIA)[A-Z\d]{16}\b|\bAIza[\w-]{35}/,
-    /\b(?:hf|npm|gsk)_[A-Za-z\d]{30,}|\bpypi-AgE[\w-]{30,}|\bSG\.[\w-]{20,}\.[\w-]{20,}/,
-    /\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+    /\b(?:hf|npm|gsk)_[A-Za-z\d]{30,}|\bpypi-AgE[\w-]{30,}|\bSG\.[\w-]{20,40}\.[\w-]{20,}/,
+    /(?<![\w-])eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
     /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]+-----/,
     /(?<=[Aa]uthorization[:=] ?(?:[Bb]earer|[Bb]asic|token)(?: |%20))[\w.+/=~-]{8,}/,
   ]

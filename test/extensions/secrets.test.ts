@@ -80,6 +80,10 @@ describe('.env files', () => {
     expect(redact(secrets, 'one"two\nthree4 abcd1234')).toBe('[redacted:B_KEY] [redacted:C_KEY]');
   });
 
+  test.each(['sk-', 'eyJ-', '://a:'])('gets through a huge value that keeps looking like %s', (start) => {
+    expect(values(secretsOf(`A=${start.repeat(190_000)}\nAPI_KEY=${VALUE}`))).toEqual([VALUE]);
+  });
+
   test('an unclosed quote does not swallow the next line', () => {
     expect(values(secretsOf(`NAME="oops\nAPI_KEY=${VALUE}\nB="x"`))).toEqual([VALUE]);
   });
