@@ -11,7 +11,7 @@ rmSync('dist', { recursive: true, force: true });
 const common = { bundle: true, platform: 'node', target: 'node20.20', logLevel: 'warning', metafile: true };
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 /** Small, or needed at launch. The other dependencies load from node_modules when first used. */
-const INLINED = ['zod', 'jsonc-parser', 'eventsource-parser', 'diff', 'image-meta'];
+const INLINED = ['zod', 'jsonc-parser', 'eventsource-parser', 'diff', 'image-meta', 'unbash', 'ignore'];
 
 // The command is one script, since loading modules one by one is slow. src/apps/cli/launcher.ts runs it.
 const command = await build({

@@ -49,7 +49,8 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: T
   const jobs = createJobs(trail.lastJob);
   const tools = chooseTools(setup, { seen, jobs });
   const files = watchFiles({ root, snapshots, isBusy: () => jobs.running().length > 0, onChange: redaction.lookAt });
-  const rules = joinRules([settings.permissions]);
+  const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
+  const rules = joinRules([settings.permissions, { allow: walls.by ? hosts.map((host) => `net:${host}`) : [] }]);
   const permissions: Permissions = {
     mode: settings.approve,
     workspace: root,

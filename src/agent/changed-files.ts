@@ -10,7 +10,7 @@ export async function changedFiles(state: RunState, root: string, snapshots: Sna
   const { checkpoints, written } = state;
   const seen =
     checkpoints.length > 1
-      ? await (await import('../workspace/net-changes.ts')).netChanges(snapshots, [...checkpoints])
+      ? await (await import('../workspace/history.ts')).netChanges(snapshots, [...checkpoints])
       : [];
   const unseen = written.filter((path) => !isWithin(root, path) || snapshots.isPartial());
   return [...new Set([...seen, ...unseen.map((path) => shortPath(path, root))])].sort();

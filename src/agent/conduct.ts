@@ -19,6 +19,8 @@ import { type Setup, snapshotsOf } from './setup.ts';
 import { choosePlace } from './walls.ts';
 
 const SMALL_WINDOW = 8000;
+/** The sandbox starts while the model thinks, but not before the first request has left. */
+const WARM_AFTER_MS = 50;
 
 /** What differs between a new run and a resumed one. */
 export interface Opening {
@@ -70,6 +72,8 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     const opened = owned(openRun({ journal, history, ...timing, signal, listen, approve }));
     run = opened;
     const warnings = [...setup.warnings, ...place.warnings, ...(await opening.begin(opened, assembly))];
+    const warming = setTimeout(() => environment.confinement?.warm(), WARM_AFTER_MS);
+    owned({ close: () => clearTimeout(warming) });
     let ending = await goOn(opened, assembly, warnings).catch(endingFor);
     // A fault on the way out is reported in place of the ending, unless that already is one.
     function fail(error: unknown): undefined {

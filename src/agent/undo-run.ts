@@ -1,15 +1,15 @@
 // Looking at what a run changed, and taking it back.
 import { usageError } from '../core/errors.ts';
 import { count } from '../core/format.ts';
-import type { Checkpoint } from '../core/snapshot.ts';
 import type { Journal, Store } from '../core/store.ts';
 import { catchUp, removeDraft } from '../loop/catch-up.ts';
 import { agentDiff } from '../workspace/agent-diff.ts';
-import { applyPlan } from '../workspace/apply-plan.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { type Plan, planRedo, planUndo } from '../workspace/undo-plan.ts';
+import { applyPlan, type Plan, planRedo, planUndo } from '../workspace/undo.ts';
 import { outingsOf } from './outings.ts';
 import { requireWorkspace, type StoredRun } from './stored-run.ts';
+
+export type Undone = Pick<Plan, 'actions' | 'conflicts' | 'uncovered'>;
 
 export interface UndoRequest {
   store: Store;
@@ -29,7 +29,7 @@ export async function undoRun(
   stored: StoredRun,
   snapshots: Snapshots,
   { store, to, journal }: UndoRequest,
-): Promise<Plan> {
+): Promise<Undone> {
   const { state, root } = stored;
   if (to !== 'redo' && to > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
   requireWorkspace(stored);
@@ -43,16 +43,14 @@ export async function undoRun(
   removeDraft(stored);
   // What is about to be replaced is on record first, so that even an undo that is killed loses nothing.
   await journal.append(now);
+  if (plan.now.id !== now.id)
+    await journal.append({ type: 'checkpoint', ...plan.now, by: 'outside', step: state.steps });
   await journal.flush();
-  if (plan.actions.length === 0) return plan;
-  try {
-    await applyPlan(snapshots, plan);
-  } finally {
-    const by: Pick<Checkpoint, 'by' | 'step'> =
-      to === 'redo' ? { by: 'redo', step: state.steps } : { by: 'undo', step: to };
-    const only = plan.actions.map(({ path }) => path);
-    await journal.append({ type: 'checkpoint', ...(await snapshots.take({ thorough: true })), ...by, only });
+  const { actions, conflicts, only } = await applyPlan(snapshots, plan);
+  if (only.length) {
+    const by = to === 'redo' ? ({ by: 'redo', step: state.steps } as const) : ({ by: 'undo', step: to } as const);
+    await journal.append({ type: 'checkpoint', ...(await snapshots.take()), ...by, only });
     await journal.flush();
   }
-  return plan;
+  return { actions, conflicts, uncovered: plan.uncovered };
 }

@@ -39,12 +39,12 @@ export async function choosePlace(setup: Setup): Promise<Place> {
   if (own) return bare([], 'Leave out the "environment" option.');
   if (image) {
     const { processes: pids, ...options } = { ...CONTAINER_DEFAULTS, ...settings.containerOptions };
-    const { openContainer } = await import('../environments/container/container.ts');
+    const { openContainer } = await import('../environments/container/open-container.ts');
     return confined(`container ${image}`, (boundary) => openContainer(boundary, { image, pids, ...options }));
   }
   if (mode === 'off') return bare([], '');
 
-  const backEnd = await findBackEnd(setup.env);
+  const backEnd = await findBackEnd(setup.env, undefined, workspace);
   if (!('problem' in backEnd)) {
     const open = async (boundary: Boundary) =>
       (await import('../environments/sandbox/sandbox.ts')).openSandbox(boundary, backEnd);

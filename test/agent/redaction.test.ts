@@ -36,8 +36,19 @@ test('a marker is never written into a file, even after a resume by which time t
 
 test("secrets in the environment are withheld unless passed by name, and a provider's key even then", async () => {
   const p = project();
-  const env = { ...p.env, OPENAI_API_KEY: 'made-up-key-1', GITHUB_TOKEN: 'made-up-key-2', NPM_TOKEN: SECRET, PLAIN: 'plain' };
+  const env = {
+    ...p.env,
+    OPENAI_API_KEY: 'made-up-key-1',
+    GITHUB_TOKEN: 'made-up-key-2',
+    NPM_TOKEN: SECRET,
+    PLAIN: 'plain',
+  };
   const { outputs } = await play(p, [bash('env | tee seen')], { env, passEnv: ['NPM_TOKEN', 'OPENAI_API_KEY'] });
-  expect(p.text('seen')?.match(/^(OPENAI_API_KEY|\w+_TOKEN|PLAIN)=.*/gm)?.sort()).toEqual([`NPM_TOKEN=${SECRET}`, 'PLAIN=plain']);
+  expect(
+    p
+      .text('seen')
+      ?.match(/^(OPENAI_API_KEY|\w+_TOKEN|PLAIN)=.*/gm)
+      ?.sort(),
+  ).toEqual([`NPM_TOKEN=${SECRET}`, 'PLAIN=plain']);
   expect(outputs[0]).toContain('NPM_TOKEN=[redacted:NPM_TOKEN]');
 });

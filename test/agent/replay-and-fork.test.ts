@@ -25,7 +25,10 @@ test('every kind of turn replays, with no request and no side effect', async () 
   expect((await pawl(p, [...run, '--check', 'test -e fixed'])).code).toBe(0);
   await pawl(p, ['resume', '--last', 'And now?']);
   const [sent, journal] = [server.requests.length, readFileSync(logOf(p), 'utf8')];
-  expect(await replay(p)).toMatchObject({ code: 0, lines: [{ same_requests: sent, compared: 'bytes', difference: null }] });
+  expect(await replay(p)).toMatchObject({
+    code: 0,
+    lines: [{ same_requests: sent, compared: 'bytes', difference: null }],
+  });
   expect([server.requests.length, p.text('log'), readFileSync(logOf(p), 'utf8')]).toEqual([sent, 'x\n', journal]);
 });
 
@@ -88,7 +91,10 @@ test('a fork at 0 starts over, even after an undo; a step that does not exist le
   await pawl(p, run);
   await pawl(p, ['undo', '--last']);
   const [{ run_id: id }] = (await pawl(p, ['runs', '--json'])).lines;
-  expect(await pawl(p, ['fork', id, '--at', '9'])).toMatchObject({ code: 2, stderr: expect.stringContaining('only 2 steps') });
+  expect(await pawl(p, ['fork', id, '--at', '9'])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('only 2 steps'),
+  });
   expect(existsSync(join(p.pawlHome, 'worktrees'))).toBe(false);
   await pawl(p, ['fork', id, '--at', '0', '--into', '../start']);
   expect(server.requests.at(-1)?.toolResults).toEqual([]);

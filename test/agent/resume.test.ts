@@ -18,7 +18,10 @@ test('a command that was cut off is not run again, and the model hears what it c
   const { run, server } = await serve([together(bash('echo x >> log; sleep 60; touch late'), bash('touch next'))]);
   const first = startPawl(p, run);
   await vi.waitFor(() => expect(p.text('log')).toBe('x\n'), { timeout: 30_000 });
-  expect(await pawl(p, RESUME)).toMatchObject({ code: 2, stderr: expect.stringContaining(`process ${first.child.pid}`) });
+  expect(await pawl(p, RESUME)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`process ${first.child.pid}`),
+  });
   expect((await pawl(p, ['undo', '--last'])).code).toBe(2);
   first.child.kill('SIGKILL');
   await first.finished;
@@ -68,7 +71,10 @@ test('news does not rewrite a request that was already sent', async () => {
 test.each(EVERY_PROVIDER)('%s: a resume keeps the cached prefix, and all of it replays', async (model) => {
   const p = project({ a: '1', 'AGENTS.md': 'First rules.' });
   const { server } = await serve([{ reasoning: 'Hm.', ...read('a') }, { status: 500 }, bash('echo hi'), DONE]);
-  const keys = ['ANTHROPIC', 'OPENAI', 'GEMINI', 'OPENROUTER', 'DEEPSEEK'].map((name) => [`${name}_API_KEY`, 'made-up']);
+  const keys = ['ANTHROPIC', 'OPENAI', 'GEMINI', 'OPENROUTER', 'DEEPSEEK'].map((name) => [
+    `${name}_API_KEY`,
+    'made-up',
+  ]);
   const env = Object.fromEntries(keys);
   const url = `${server.url}/${model.startsWith('google/') ? 'v1beta' : 'v1'}`;
   await pawl(p, ['run', 'Go.', '--model', model, '--base-url', url, ...UNATTENDED_FLAGS], { env });
@@ -113,7 +119,11 @@ test('a finished run is checked again without a request; a failed one gets new a
   expect(fixed.result).toMatchObject({ outcome: 'verified', changed_files: ['add.js'] });
   p.write({ 'Cargo.toml': '' });
   const again = await play(p, [], { resume: id });
-  expect([again.requests.length, again.ofType('check_started').length, again.result.outcome]).toEqual([0, 1, 'verified']);
+  expect([again.requests.length, again.ofType('check_started').length, again.result.outcome]).toEqual([
+    0,
+    1,
+    'verified',
+  ]);
 });
 
 test.each([
@@ -169,7 +179,8 @@ test('a command whose start is lost to damage is not taken for one that never be
 test('a full disk stops the run before a side effect that it could not record, and the run resumes', async () => {
   const p = project();
   const { run } = await serve(Array.from({ length: 30 }, (_, n) => bash(`echo ${n} >> log; seq 300`)));
-  const full = await start(p, ['bash', '-c', 'ulimit -f 40; exec "$@"', 'bash', process.execPath, PAWL, ...run]).finished;
+  const full = await start(p, ['bash', '-c', 'ulimit -f 40; exec "$@"', 'bash', process.execPath, PAWL, ...run])
+    .finished;
   expect(full).toMatchObject({ code: 6, stderr: expect.stringMatching(/disk is full.*resume/) });
   const ran = () => p.text('log')?.trim().split('\n') ?? [];
   expect(ran()).toHaveLength(eventsOf(p).filter(({ type }) => type === 'call_started').length);
@@ -192,7 +203,7 @@ test('an image is stored once and the log grows evenly, over 50 resumes', async 
   expect(sizes[49] - sizes[48]).toBeLessThan(1.1 * (sizes[1] - sizes[0]));
 });
 
-test("a credential in the base URL is not stored, so a resume needs it again", async () => {
+test('a credential in the base URL is not stored, so a resume needs it again', async () => {
   const p = project();
   const { server } = await serve([]);
   const url = `${server.url}/v1?api-version=1&key=made-up-key`;
@@ -222,12 +233,21 @@ test('bad usage is named, and leaves the journal as it was', async () => {
   expect(readFileSync(logOf(p), 'utf8')).toBe(original);
 });
 
-test.each(['resume', 'undo', 'replay', 'fork', 'diff', 'show'])('%s refuses a newer format by name', async (command) => {
-  const p = project();
-  await play(p, []);
-  await play(p, []);
-  const newer = readFileSync(logOf(p), 'utf8').replace(/"format":1(.*)"pawlVersion":"[^"]+"/, '"format":2$1"pawlVersion":"9.0.0"');
-  writeFileSync(logOf(p), newer);
-  expect(await pawl(p, [command, '--last'])).toMatchObject({ code: 6, stderr: expect.stringContaining('Pawl 9.0.0 in format 2') });
-  expect(readFileSync(logOf(p), 'utf8')).toBe(newer);
-});
+test.each(['resume', 'undo', 'replay', 'fork', 'diff', 'show'])(
+  '%s refuses a newer format by name',
+  async (command) => {
+    const p = project();
+    await play(p, []);
+    await play(p, []);
+    const newer = readFileSync(logOf(p), 'utf8').replace(
+      /"format":1(.*)"pawlVersion":"[^"]+"/,
+      '"format":2$1"pawlVersion":"9.0.0"',
+    );
+    writeFileSync(logOf(p), newer);
+    expect(await pawl(p, [command, '--last'])).toMatchObject({
+      code: 6,
+      stderr: expect.stringContaining('Pawl 9.0.0 in format 2'),
+    });
+    expect(readFileSync(logOf(p), 'utf8')).toBe(newer);
+  },
+);

@@ -30,7 +30,11 @@ test("a project's settings narrow at once, and widen only once trusted", () => {
   const p = project(config(WIDE));
   const { settings, untrusted } = settingsOf(p);
   expect(untrusted.sort()).toEqual(Object.keys(WIDE).sort());
-  expect(settings).toMatchObject({ sandbox: 'workspace', network: 'off', permissions: { allow: [], deny: ['run:make'] } });
+  expect(settings).toMatchObject({
+    sandbox: 'workspace',
+    network: 'off',
+    permissions: { allow: [], deny: ['run:make'] },
+  });
   expect(settingsOf(p, { trust: true }).settings).toMatchObject(WIDE);
 });
 
@@ -56,8 +60,14 @@ test("a run keeps the project's denials though the agent deletes them", async ()
 
 test('nothing loosens a policy: not an option, a variable, a file or trust', () => {
   const caps = { maxCost: 1, maxSteps: 5, maxTime: '1m', tokenBudget: 9, approve: 'ask' };
-  const p = withPolicy(project(config(WIDE)), { ...caps, network: ['*.corp.invalid'], permissions: { deny: ['run:git push'] } });
-  writeFiles(p.pawlHome, { 'config.json': '{"maxCost": 50, "permissions": {"allow": ["net:*", "net:b.corp.invalid"]}}' });
+  const p = withPolicy(project(config(WIDE)), {
+    ...caps,
+    network: ['*.corp.invalid'],
+    permissions: { deny: ['run:git push'] },
+  });
+  writeFiles(p.pawlHome, {
+    'config.json': '{"maxCost": 50, "permissions": {"allow": ["net:*", "net:b.corp.invalid"]}}',
+  });
   const env = { ...p.env, PAWL_MAX_STEPS: '900' };
   const { settings, warnings } = settingsOf(p, { env, trust: true, network: ['a.corp.invalid', 'elsewhere.invalid'] });
   expect(settings).toMatchObject({ ...caps, sandbox: 'workspace', network: ['a.corp.invalid'] });
@@ -69,29 +79,51 @@ test('nothing loosens a policy: not an option, a variable, a file or trust', () 
   expect(settingsOf(p, { maxCost: 0.5, network: 'off' }).settings).toMatchObject({ maxCost: 0.5, network: 'off' });
 });
 
-test.runIf(HAS_SANDBOX)("what a policy denies is not asked about, and it binds a run that began before it", async () => {
-  const p = project();
-  const { id } = await play(p, [], { sandbox: 'off' });
-  const bound = withPolicy(p, { network: 'off', approve: 'risky', permissions: { deny: ['run:touch'] } });
-  const tries = [bash('touch a'), bash('true', { access: ['unsandboxed'] }), bash('true', { access: ['net:a.invalid'] })];
-  const { statuses, events } = await play(bound, tries, { resume: id, message: 'More.', onApproval: () => true });
-  expect([statuses, events[0].sandbox.mode]).toEqual([['denied', 'denied', 'denied'], 'workspace']);
-});
+test.runIf(HAS_SANDBOX)(
+  'what a policy denies is not asked about, and it binds a run that began before it',
+  async () => {
+    const p = project();
+    const { id } = await play(p, [], { sandbox: 'off' });
+    const bound = withPolicy(p, { network: 'off', approve: 'risky', permissions: { deny: ['run:touch'] } });
+    const tries = [
+      bash('touch a'),
+      bash('true', { access: ['unsandboxed'] }),
+      bash('true', { access: ['net:a.invalid'] }),
+    ];
+    const { statuses, events } = await play(bound, tries, { resume: id, message: 'More.', onApproval: () => true });
+    expect([statuses, events[0].sandbox.mode]).toEqual([['denied', 'denied', 'denied'], 'workspace']);
+  },
+);
 
 test('a broken or missing policy stops the run', () => {
   const p = project();
-  expect(() => settingsOf(withPolicy(p, { permissions: { allow: ['net:*'] } }))).toThrow(/policy.json:1:2: .*allows nothing/);
+  expect(() => settingsOf(withPolicy(p, { permissions: { allow: ['net:*'] } }))).toThrow(
+    /policy.json:1:2: .*allows nothing/,
+  );
   expect(() => settingsOf(withPolicy(p, { maxcost: 1 }))).toThrow('maxCost');
   expect(() => settingsOf(p, { env: { ...p.env, PAWL_POLICY: '/absent' } })).toThrow('no such file');
 });
 
-test.runIf(HAS_SANDBOX && process.platform === 'linux')("the machine's file is read, and PAWL_POLICY only adds to it", async () => {
-  const p = withPolicy(project(), { permissions: { ask: ['run:b'] } });
-  // An /etc of the test's own.
-  const script = `mount -t tmpfs none /etc && mkdir /etc/pawl && echo '{"permissions":{"deny":["run:a"]}}' > /etc/pawl/policy.json && exec "$@"`;
-  const { stdout } = await start(p, ['unshare', '-Urm', 'sh', '-c', script, 'sh', process.execPath, PAWL, 'permissions']).finished;
-  expect(stdout).toBe('ask    run:b\ndeny   run:a\n');
-});
+test.runIf(HAS_SANDBOX && process.platform === 'linux')(
+  "the machine's file is read, and PAWL_POLICY only adds to it",
+  async () => {
+    const p = withPolicy(project(), { permissions: { ask: ['run:b'] } });
+    // An /etc of the test's own.
+    const script = `mount -t tmpfs none /etc && mkdir /etc/pawl && echo '{"permissions":{"deny":["run:a"]}}' > /etc/pawl/policy.json && exec "$@"`;
+    const { stdout } = await start(p, [
+      'unshare',
+      '-Urm',
+      'sh',
+      '-c',
+      script,
+      'sh',
+      process.execPath,
+      PAWL,
+      'permissions',
+    ]).finished;
+    expect(stdout).toBe('ask    run:b\ndeny   run:a\n');
+  },
+);
 
 test.each([
   [{ network: 'example.invalid' }, /"network" must be off, on, or a list/],

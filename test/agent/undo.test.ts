@@ -22,26 +22,29 @@ test.each(['git reset --hard', 'git restore .', 'git checkout -- a', 'git show H
   },
 );
 
-test.each([true, false])('undo reverts shell changes, previews, goes to a step, and is undone (git: %s)', async (git) => {
-  const p = project({ a: 'old', gone: 'precious' }, { git });
-  p.write({ 'output.dat': 'untracked' });
-  await play(p, [edit('a', 'old', 'mid'), bash('sed -i s/mid/new/ a; rm gone; mkdir d; echo x > d/made')]);
-  const files = () => ['a', 'gone', 'd/made', 'output.dat'].map(p.text);
-  const final = files();
+test.each([true, false])(
+  'undo reverts shell changes, previews, goes to a step, and is undone (git: %s)',
+  async (git) => {
+    const p = project({ a: 'old', gone: 'precious' }, { git });
+    p.write({ 'output.dat': 'untracked' });
+    await play(p, [edit('a', 'old', 'mid'), bash('sed -i s/mid/new/ a; rm gone; mkdir d; echo x > d/made')]);
+    const files = () => ['a', 'gone', 'd/made', 'output.dat'].map(p.text);
+    const final = files();
 
-  expect((await undo(p, '--dry-run')).stdout).toMatch(/delete +d\/made.*Nothing was done/s);
-  expect(files()).toEqual(final);
-  await undo(p, '--to', '1');
-  expect([...files(), existsSync(p.at('d'))]).toEqual(['mid', 'precious', undefined, 'untracked', false]);
-  expect((await undo(p)).stdout).toContain('--redo');
-  expect(p.text('a')).toBe('old');
-  expect((await undo(p)).stdout).toContain('Nothing to undo');
-  await undo(p, '--redo');
-  await undo(p, '--redo');
-  expect(files()).toEqual(final);
-});
+    expect((await undo(p, '--dry-run')).stdout).toMatch(/delete +d\/made.*Nothing was done/s);
+    expect(files()).toEqual(final);
+    await undo(p, '--to', '1');
+    expect([...files(), existsSync(p.at('d'))]).toEqual(['mid', 'precious', undefined, 'untracked', false]);
+    expect((await undo(p)).stdout).toContain('--redo');
+    expect(p.text('a')).toBe('old');
+    expect((await undo(p)).stdout).toContain('Nothing to undo');
+    await undo(p, '--redo');
+    await undo(p, '--redo');
+    expect(files()).toEqual(final);
+  },
+);
 
-test("what others changed between steps and afterwards is kept, and is in neither diff nor changed_files", async () => {
+test('what others changed between steps and afterwards is kept, and is in neither diff nor changed_files', async () => {
   const p = project({ shared: LINES, theirs: 'old' });
   const meddle = () => {
     p.write({ theirs: 'between steps', shared: p.text('shared')?.replace('six', 'SIX') ?? '' });
@@ -53,7 +56,12 @@ test("what others changed between steps and afterwards is kept, and is in neithe
   const { stdout } = await pawl(p, ['diff', '--last']);
   expect(stdout.match(/^[+-]\w+/gm)).toEqual(['+x', '-one', '+ONE']);
   expect((await undo(p)).code).toBe(0);
-  expect(['shared', 'theirs', 'later', 'made'].map(p.text)).toEqual([LINES.replace('six', 'SIX'), 'between steps', 'afterwards', undefined]);
+  expect(['shared', 'theirs', 'later', 'made'].map(p.text)).toEqual([
+    LINES.replace('six', 'SIX'),
+    'between steps',
+    'afterwards',
+    undefined,
+  ]);
 });
 
 test("of two runs in one tree, only the one's changes revert, and an overlap is a conflict", async () => {
@@ -91,7 +99,11 @@ test('undo names what it cannot cover', async () => {
 test('a file that a tool wrote in an ignored folder is put back, and a background job counts as the agent', async () => {
   const p = project({ '.gitignore': 'out/\n', 'out/a': 'old' }, { git: true });
   const job = bash('sleep 0.2; echo x > late', { background: true });
-  await play(p, [edit('out/a', 'old', 'new'), job, { ...bash('until test -e late; do sleep 0.05; done'), delayMs: 500 }]);
+  await play(p, [
+    edit('out/a', 'old', 'new'),
+    job,
+    { ...bash('until test -e late; do sleep 0.05; done'), delayMs: 500 },
+  ]);
   await undo(p);
   expect(['out/a', 'late'].map(p.text)).toEqual(['old', undefined]);
 });

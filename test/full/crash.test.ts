@@ -4,7 +4,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { PAWL, pawl, start, startPawl } from '../support/command.ts';
-import { crashRun, crashServer, eventsOf, expectGrowingPrefix, expectWhole, killedAfter, START } from '../support/crash.ts';
+import {
+  crashRun,
+  crashServer,
+  eventsOf,
+  expectGrowingPrefix,
+  expectWhole,
+  killedAfter,
+  START,
+} from '../support/crash.ts';
 
 const RESUME = ['resume', '--last', '--json'];
 
@@ -34,7 +42,8 @@ async function expectRecovery({ p, server }: any) {
 async function eachOf<T>(items: T[], work: (item: T) => Promise<void>) {
   const queue = items.values();
   const worker = async () => {
-    for (const item of queue) await work(item).catch((error) => Promise.reject(new Error(`At ${item}: ${error.message}`, { cause: error })));
+    for (const item of queue)
+      await work(item).catch((error) => Promise.reject(new Error(`At ${item}: ${error.message}`, { cause: error })));
   };
   await Promise.all([worker(), worker()]);
 }
@@ -44,18 +53,23 @@ test('a run cut after any one of its events resumes', async () => {
   expect((await pawl(whole.p, whole.args)).code).toBe(0);
   const count = eventsOf(whole.p).length - 1;
   expect(count).toBeGreaterThan(40);
-  await eachOf(Array.from({ length: count }, (_, index) => index + 1), async (nth) => {
-    const scene = await fresh();
-    const cut = await start(scene.p, [process.execPath, ...killedAfter(nth), PAWL, ...scene.args]).finished;
-    expect([cut.code, eventsOf(scene.p).length - 1]).toEqual([null, nth]);
-    await expectRecovery(scene);
-  });
+  await eachOf(
+    Array.from({ length: count }, (_, index) => index + 1),
+    async (nth) => {
+      const scene = await fresh();
+      const cut = await start(scene.p, [process.execPath, ...killedAfter(nth), PAWL, ...scene.args]).finished;
+      expect([cut.code, eventsOf(scene.p).length - 1]).toEqual([null, nth]);
+      await expectRecovery(scene);
+    },
+  );
 });
 
 test('200 SIGKILLs at random moments, of runs and of their resumes, all resume', async () => {
   const timed = await fresh();
   await pawl(timed.p, timed.args);
-  const times = eventsOf(timed.p).slice(1).map(({ at }) => Date.parse(at));
+  const times = eventsOf(timed.p)
+    .slice(1)
+    .map(({ at }) => Date.parse(at));
   const spanMs = (times.at(-1) ?? 0) - times[0];
   const shares = fc.sample(fc.noBias(fc.integer({ min: 0, max: 1000 })), 2000).values();
   let kills = 0;

@@ -32,7 +32,12 @@ describe('with no sandbox', () => {
     symlinkSync(p.home, p.at('link'));
     symlinkSync(join(p.home, 'absent'), p.at('dangling'));
     const paths = ['../out', 'link/out', 'dangling', '.git/hooks/pre-commit', '.pawl/config.json'];
-    const { asked } = await questionsOf(p, paths.map((path) => write(path, 'x')), false, off);
+    const { asked } = await questionsOf(
+      p,
+      paths.map((path) => write(path, 'x')),
+      false,
+      off,
+    );
     expect(asked).toHaveLength(paths.length);
     expect(existsSync(join(p.home, 'out'))).toBe(false);
   });
@@ -46,20 +51,27 @@ describe('with no sandbox', () => {
     expect(own.result.outcome).toBe('verified');
   });
 
-  test.runIf(process.platform === 'linux')('where none is to be had, Pawl says so and asks; auto needs --sandbox off', async () => {
-    const p = project();
-    mkdirSync(join(p.base, 'bin'));
-    for (const name of ['bash', 'sh', 'touch']) symlinkSync(p.sh(`command -v ${name}`).trim(), join(p.base, 'bin', name));
-    const options = { env: { PATH: join(p.base, 'bin') } };
-    const { model, server } = await serve([bash('touch made'), bash('touch made')]);
-    const run = (...flags: string[]) => pawl(p, ['run', 'Go.', ...model, ...flags], options);
-    expect(await run('--approve', 'auto')).toMatchObject({ code: 2, stderr: expect.stringContaining('--sandbox off') });
-    expect(server.requests).toEqual([]);
-    expect(await run()).toMatchObject({ code: 5, stderr: expect.stringContaining('No sandbox is to be had') });
-    expect(p.text('made')).toBeUndefined();
-    expect((await run('--approve', 'auto', '--sandbox', 'off')).code).toBe(0);
-    expect(p.text('made')).toBe('');
-  });
+  test.runIf(process.platform === 'linux')(
+    'where none is to be had, Pawl says so and asks; auto needs --sandbox off',
+    async () => {
+      const p = project();
+      mkdirSync(join(p.base, 'bin'));
+      for (const name of ['bash', 'sh', 'touch'])
+        symlinkSync(p.sh(`command -v ${name}`).trim(), join(p.base, 'bin', name));
+      const options = { env: { PATH: join(p.base, 'bin') } };
+      const { model, server } = await serve([bash('touch made'), bash('touch made')]);
+      const run = (...flags: string[]) => pawl(p, ['run', 'Go.', ...model, ...flags], options);
+      expect(await run('--approve', 'auto')).toMatchObject({
+        code: 2,
+        stderr: expect.stringContaining('--sandbox off'),
+      });
+      expect(server.requests).toEqual([]);
+      expect(await run()).toMatchObject({ code: 5, stderr: expect.stringContaining('No sandbox is to be had') });
+      expect(p.text('made')).toBeUndefined();
+      expect((await run('--approve', 'auto', '--sandbox', 'off')).code).toBe(0);
+      expect(p.text('made')).toBe('');
+    },
+  );
 });
 
 test('reads and edits in the workspace ask only under --approve ask, which shows the change', async () => {
@@ -85,7 +97,10 @@ test('with no terminal the run waits; resume --allow runs the call once, --deny 
   const p = project(ASK_FOR_TOUCH);
   const { model, server } = await serve([together(bash('cd . && touch a'), bash('touch b'), write('c', ''))]);
   const resume = (...args: string[]) => pawl(p, ['resume', '--last', ...args]);
-  expect(await pawl(p, ['run', 'Go.', ...model])).toMatchObject({ code: 5, stderr: expect.stringMatching(/touch a.*--allow/s) });
+  expect(await pawl(p, ['run', 'Go.', ...model])).toMatchObject({
+    code: 5,
+    stderr: expect.stringMatching(/touch a.*--allow/s),
+  });
   expect((await resume()).code).toBe(5);
   expect(await resume('--allow')).toMatchObject({ code: 5, stderr: expect.stringContaining('touch b') });
   expect((await resume('--deny', 'Leave b alone.')).code).toBe(0);
@@ -98,7 +113,10 @@ test('with no terminal the run waits; resume --allow runs the call once, --deny 
 });
 
 test('a message is no yes; with --allow it follows the result', async () => {
-  for (const [answer, made] of [[undefined, undefined], [true, '']]) {
+  for (const [answer, made] of [
+    [undefined, undefined],
+    [true, ''],
+  ]) {
     const p = project(ASK_FOR_TOUCH);
     const { id } = await play(p, [bash('touch a')], { approve: 'risky' });
     const { requests } = await play(p, [], { resume: id, message: 'Well.', answer });
@@ -110,9 +128,15 @@ test('a message is no yes; with --allow it follows the result', async () => {
 describe.runIf(HAS_SANDBOX)('in the sandbox', () => {
   test('ordinary work asks nothing, and neither do six allowed commands in a chain', async () => {
     const work = [bash('sed -i "s/a - b/a + b/" add.js && git add -A && git commit -qm fix')];
-    expect(await questionsOf(project(BUGGY, { git: true }), work, false)).toMatchObject({ asked: [], result: { outcome: 'verified' } });
+    expect(await questionsOf(project(BUGGY, { git: true }), work, false)).toMatchObject({
+      asked: [],
+      result: { outcome: 'verified' },
+    });
     const chain = [bash('ls && pwd; cat add.js | head -1 | wc -l && git status')];
-    expect(await questionsOf(project(BUGGY, { git: true }), chain, false, { approve: 'ask' })).toMatchObject({ asked: [], statuses: ['ok'] });
+    expect(await questionsOf(project(BUGGY, { git: true }), chain, false, { approve: 'ask' })).toMatchObject({
+      asked: [],
+      statuses: ['ok'],
+    });
   });
 
   test('deleting asks only where no snapshot holds the files', async () => {

@@ -26,7 +26,12 @@ export function crashServer() {
   return startScriptedServer((request: any) => {
     const { messages } = request.body;
     const step = messages.filter(({ role }: any) => role === 'assistant').length;
-    return STEPS[step] ?? (messages.at(-1).role === 'user' && /not done/.test(request.text.slice(-4000) + JSON.stringify(messages.at(-1))) ? FIX : DONE);
+    return (
+      STEPS[step] ??
+      (messages.at(-1).role === 'user' && /not done/.test(request.text.slice(-4000) + JSON.stringify(messages.at(-1)))
+        ? FIX
+        : DONE)
+    );
   });
 }
 

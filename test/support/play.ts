@@ -19,15 +19,28 @@ export const thenDone = (replies: any[]) => (request: any, turn: number) => {
 };
 
 /** Runs the whole agent, with only the model scripted. With `resume`, a run's id, it goes on with that run. */
-export async function play(where: Project, replies: any[], { modelOptions, signal, task, resume, message, answer, ...options }: any = {}) {
+export async function play(
+  where: Project,
+  replies: any[],
+  { modelOptions, signal, task, resume, message, answer, ...options }: any = {},
+) {
   const model = scriptedModel(thenDone(replies), modelOptions);
   const events: any[] = [];
   const onEvent = (event: any) => {
     events.push(event);
     return options.onEvent?.(event);
   };
-  const agent = createAgent({ model, cwd: where.dir, env: where.env, ...(resume ? {} : UNATTENDED), ...options, onEvent });
-  const result = await (resume ? agent.resume(resume, { message, answer, signal }) : agent.run(task ?? 'Do the task.', { signal }));
+  const agent = createAgent({
+    model,
+    cwd: where.dir,
+    env: where.env,
+    ...(resume ? {} : UNATTENDED),
+    ...options,
+    onEvent,
+  });
+  const result = await (resume
+    ? agent.resume(resume, { message, answer, signal })
+    : agent.run(task ?? 'Do the task.', { signal }));
   const ofType = (type: string) => events.filter((event) => event.type === type);
   return {
     result,

@@ -82,7 +82,7 @@ export const FIELDS: { [Key in keyof Settings]-?: () => z.ZodType<Settings[Key]>
         .regex(/^[1-9]\d*[mg]$/, size)
         .optional(),
       cpus: z.number('a number').positive('more than 0').optional(),
-      processes: whole(16).optional(),
+      processes: whole(32).optional(),
     };
     return z
       .strictObject(options, 'an object with "engine", "memory", "cpus" and "processes"')

@@ -15,7 +15,7 @@ export async function command(args: string[]): Promise<number> {
   const files = await diffOf(stored, snapshots, await store.isLive(id)).finally(() => snapshots.close());
 
   for (const { path, status, added, removed, patch } of files) {
-    if (flags.has('json')) printJson({ type: 'file_diff', path, status, added, removed, patch: String(patch) });
+    if (flags.has('json')) printJson({ type: 'file_diff', path, status, added, removed, patch });
     else if (flags.has('stat')) stdout.line(`${status.padEnd(9)}${`+${added} -${removed}`.padEnd(13)} ${path}`);
     else printPatch(patch);
   }

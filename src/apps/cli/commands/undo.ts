@@ -1,9 +1,8 @@
 import { damageWarnings, holding, loadRun, type StoredRun } from '../../../agent/stored-run.ts';
-import { undoRun } from '../../../agent/undo-run.ts';
+import { type Undone, undoRun } from '../../../agent/undo-run.ts';
 import { usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import type { Journal } from '../../../core/store.ts';
-import type { Plan } from '../../../workspace/undo-plan.ts';
 import { parseFlags } from '../flags.ts';
 import { findRun, openStore, snapshotsFor, stepIn, warn } from '../stored-runs.ts';
 import { indented, printJson, stdout } from '../terminal.ts';
@@ -17,7 +16,7 @@ export async function command(args: string[]): Promise<number> {
   const { id } = await findRun(store, flags);
   let wasUndone = false;
 
-  function work(stored: StoredRun, journal?: Journal): Promise<Plan> {
+  function work(stored: StoredRun, journal?: Journal): Promise<Undone> {
     warn(damageWarnings(stored.trail));
     wasUndone = stored.state.checkpoints.findLast(({ by }) => by !== 'outside')?.by === 'undo';
     const snapshots = snapshotsFor(stored);
@@ -27,7 +26,7 @@ export async function command(args: string[]): Promise<number> {
 
   if (flags.has('json')) {
     const actions = plan.actions.map(({ path, action }) => ({ path, action }));
-    const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch: String(patch) }));
+    const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch: patch }));
     printJson({ type: 'undo', run_id: id, dry_run: isDryRun, actions, conflicts, not_covered: plan.uncovered });
   } else {
     printPlan(plan);
@@ -48,11 +47,11 @@ export async function command(args: string[]): Promise<number> {
   return plan.conflicts.length ? 1 : 0;
 }
 
-function printPlan({ actions, conflicts, uncovered }: Plan): void {
+function printPlan({ actions, conflicts, uncovered }: Undone): void {
   for (const { action, path } of actions) stdout.line(`${action.padEnd(10)}${path}`);
   for (const { path, why, patch } of conflicts) {
     stdout.line(`${'conflict'.padEnd(10)}${path}: ${why}`, 'red');
-    if (patch.length) stdout.line(indented(String(patch).trimEnd(), '    '), 'dim');
+    if (patch.length) stdout.line(indented(patch.trimEnd(), '    '), 'dim');
   }
   if (uncovered.length) stdout.line('Not covered:', 'yellow');
   for (const sentence of uncovered) stdout.line(indented(sentence, '  '), 'yellow');
