@@ -59,6 +59,8 @@ export const identityOf = (stats: fs.Stats) => `${stats.ino}@${stats.birthtimeMs
 export const stampOf = (stats: fs.Stats | undefined) =>
   stats ? `${identityOf(stats)}:${stats.size}:${stats.mode}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
 
+export const identityIn = (stamp: string) => stamp.slice(0, stamp.indexOf(':'));
+
 export function namesIn(folder: string): string[] {
   const names = fs.readdirSync(onDisk(folder));
   if (!names.some((name) => name.includes('\ufffd'))) return names;

@@ -1,9 +1,10 @@
 // Reads a run's checkpoints as changes to single paths, and works out which of the agent's still stand.
 import type { Checkpoint } from '../core/snapshot.ts';
 import { breather } from './breathe.ts';
+import { changesAt } from './checkpoint-changes.ts';
 import { parentsOf } from './disk.ts';
 import type { Snapshots } from './snapshots.ts';
-import { asFolder, type Change, type FileChange, isFile, isFileChange, isSame } from './trees.ts';
+import { type Change, type FileChange, isFile, isFileChange, isSame } from './trees.ts';
 
 /** For each path, changes to it, oldest first. */
 export type Changes<Kind = Change> = Map<string, Kind[]>;
@@ -26,18 +27,12 @@ export async function readLedger(
   const breathe = breather();
   const stand = (path: string, more: StepChange[]) => standing.set(path, [...(standing.get(path) ?? []), ...more]);
 
-  for (const [index, { by, id, step, only, unheld }] of history.entries()) {
-    const previous = history[index - 1];
-    if (!previous || by === 'outside') continue;
+  for (const [index, { by, step, only }] of history.entries()) {
+    if (index === 0 || by === 'outside') continue;
     const isMeant = pathsMeantBy(only);
     const made: Change[] = [];
-    const [named, movedIn] = [new Set(unheld), new Set<string>()];
-    for (const change of (await snapshots.store()).trees.compare(previous.id, id, onDamage)) {
-      const own = change.path.replace(/\/$/, '');
-      // What a snapshot holds whole, yet names as unheld, has come out of an ignored folder.
-      if (!change.before && !asFolder(change.after)?.isPartial && named.has(own)) movedIn.add(own);
-      const isMovedIn = movedIn.size > 0 && [own, ...parentsOf(own)].some((path) => movedIn.has(path));
-      if (isMeant(change.path)) made.push({ ...change, isMovedIn });
+    for (const change of changesAt((await snapshots.store()).trees, history, index, onDamage)) {
+      if (isMeant(change.path)) made.push(change);
       await breathe();
     }
     if (by === 'agent') for (const change of made) stand(change.path, [{ ...change, step }]);

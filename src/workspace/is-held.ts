@@ -1,10 +1,11 @@
-import { childOf } from './disk.ts';
+import { childOf, identityIn, within } from './disk.ts';
 import { isInCache } from './ignore-rules.ts';
-import type { FolderNode, Node } from './nodes.ts';
+import { type FolderNode, type Node, visitNodes } from './nodes.ts';
 
-/** Whether deleting what is at a relative path loses nothing. `isNew` tells of a folder that the run did not start with. */
-export function losesNothing(root: FolderNode, path: string, isNew: (folder: string) => boolean): boolean {
-  const isExpendable = (at: string, { gap }: FolderNode) => gap === 'ignored' && (isInCache(at) || isNew(at));
+/** Whether deleting what is at a relative path loses nothing. `first` is the workspace as the run found it. */
+export function losesNothing(root: FolderNode, path: string, first: FolderNode): boolean {
+  const isExpendable = (at: string, folder: FolderNode) =>
+    folder.gap === 'ignored' && (isInCache(at) || isNew(at, folder, first));
 
   function isWhole(at: string, node: Node): boolean {
     if (node.type !== 'folder') return node.type === 'file' || node.type === 'absent';
@@ -25,4 +26,16 @@ export function losesNothing(root: FolderNode, path: string, isNew: (folder: str
     [at, node] = [childOf(at, name), child];
   }
   return isWhole(at, node);
+}
+
+/** Not there at first, and not merely the new name or the new home of an ignored folder that was. */
+function isNew(path: string, folder: FolderNode, first: FolderNode): boolean {
+  const identities = new Set([folder.identity, ...[...(folder.glimpse?.values() ?? [])].map(identityIn)]);
+  let wasThere = false;
+  visitNodes('', first, (at, node) => {
+    if (node.type !== 'folder') return;
+    const mayHide = node.gap !== undefined && (at === '' || within(at, path) !== undefined);
+    wasThere ||= at === path || mayHide || (node.gap !== undefined && identities.has(node.identity));
+  });
+  return !wasThere;
 }

@@ -56,13 +56,7 @@ export function listActions(writes: Action[]): Action[] {
 
 export async function planReverting(snapshots: Snapshots, changes: Changes, given: Snapshot, uncovered: string[]) {
   const store = await snapshots.store();
-  const find = (id: string, path: string): Found => {
-    try {
-      return store.trees.find(id, path);
-    } catch {
-      return { kind: 'unheld' };
-    }
-  };
+  const find = store.trees.findOrUnheld;
   // A file may have left view since it was changed, by a new ignore rule or because only its run included it.
   const hidden = [...changes.keys()].filter((path) => !path.endsWith('/') && find(given.id, path)?.kind === 'unheld');
   for (const path of hidden) snapshots.include(join(snapshots.root, path));

@@ -70,7 +70,10 @@ async function scanFolder(scan: Scan, folder: Folder, old: FolderNode | undefine
 
   for (const [name, before] of old?.children ?? []) {
     if (before.type !== 'folder' || folderOf(children.get(name))) continue;
-    visitNodes(childOf(path, name), before, (gone) => scan.watcher.forget(gone));
+    visitNodes(childOf(path, name), before, (gone) => {
+      scan.watcher.forget(gone);
+      scan.hardLinked.delete(gone);
+    });
   }
   const isSame =
     old?.children.size === children.size && [...children].every(([n, node]) => old.children.get(n) === node);

@@ -8,6 +8,7 @@ import { isMissing, onDisk, resolveLinks, within } from './disk.ts';
 import { withoutProgramsIn } from './git.ts';
 import { losesNothing } from './is-held.ts';
 import { LIMITS, type Limits } from './limits.ts';
+import type { FolderNode } from './nodes.ts';
 import { type Objects, openObjects } from './objects.ts';
 import { repositoryAround } from './repository.ts';
 import { type Scanner, scannerFor } from './scanner.ts';
@@ -58,7 +59,7 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
   const included = new Set<string>();
   let opening: Promise<Store> | undefined;
   let scanner: Scanner | undefined;
-  let firstId: string | undefined;
+  let first: FolderNode | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   function inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -85,7 +86,7 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
     const tree = await scanner.scan(thorough, signal).catch((error: unknown) => {
       throw storeError(folder, error);
     });
-    firstId ??= tree.entry.id;
+    first ??= tree;
     return { tree, scanner };
   }
 
@@ -113,8 +114,8 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
         if (!exists(real)) return true;
         const relative = within(root, real);
         if (relative === undefined) return false;
-        const [{ tree }, { trees }] = [await scan(), await store()];
-        return losesNothing(tree, relative, (at) => trees.find(firstId ?? tree.entry.id, at) === undefined);
+        const { tree } = await scan();
+        return losesNothing(tree, relative, first ?? tree);
       }),
     isPartial: () => scanner?.isPartial() ?? false,
     close: () =>

@@ -48,6 +48,12 @@ export const isSame = (a: Entry | FolderEntry | undefined, b: Entry | FolderEntr
 export const encodeTree = (entries: [string, TreeEntry][]) =>
   Buffer.from(JSON.stringify(entries.sort(([a], [b]) => (a < b ? -1 : 1))));
 
+interface CompareOptions {
+  under?: string;
+  /** With this, a folder whose listing is lost is reported and passed over. */
+  onDamage?: (path: string) => void;
+}
+
 const CACHED_TREES = 2000;
 
 export type Trees = ReturnType<typeof treesIn>;
@@ -84,11 +90,12 @@ export function treesIn(objects: Objects) {
     return found;
   }
 
-  /**
-   * What differs, with a folder before its content. What only came into view, or left it, is no change.
-   * With `onDamage`, a folder whose listing is lost is reported and passed over.
-   */
-  function* compare(from: string | undefined, to: string, onDamage?: (path: string) => void): Generator<Change> {
+  /** What differs, with a folder before its content. What only came into view, or left it, is no change. */
+  function* compare(
+    from: string | undefined,
+    to: string,
+    { under = '', onDamage }: CompareOptions = {},
+  ): Generator<Change> {
     function* visit(path: string, before: Found, after: Found): Generator<Change> {
       if (before?.kind === 'unheld' || after?.kind === 'unheld') return;
       const [oldFile, newFile] = [before, after].map((side) => (isFile(side) ? side : undefined));
@@ -112,8 +119,17 @@ export function treesIn(objects: Objects) {
         yield* visit(childOf(path, name), inside(before, name, path), inside(after, name, path));
       }
     }
-    yield* visit('', from === undefined ? undefined : top(from), top(to));
+    yield* visit(under, from === undefined ? undefined : find(from, under), find(to, under));
   }
 
-  return { read, find, compare };
+  /** Takes a path whose listing is lost as not held. */
+  function findOrUnheld(snapshot: string, path: string): Found {
+    try {
+      return find(snapshot, path);
+    } catch {
+      return { kind: 'unheld' };
+    }
+  }
+
+  return { read, find, findOrUnheld, compare };
 }

@@ -1,5 +1,5 @@
 // Changes to what a snapshot does not hold, as far as they are cheap to see.
-import { childOf, isDraft, namesIn, stampOf, statOf } from './disk.ts';
+import { childOf, identityIn, isDraft, namesIn, stampOf, statOf } from './disk.ts';
 import { type FolderNode, folderOf, type Node, visitNodes } from './nodes.ts';
 
 const GLIMPSED_NAMES = 2000;
@@ -50,7 +50,7 @@ export function movedIntoView(before: FolderNode, after: FolderNode): string[] {
     if (old === now) return;
     if (old?.type === 'folder' && old.gap) {
       identities.add(old.identity);
-      for (const stamp of old.glimpse?.values() ?? []) identities.add(stamp.slice(0, stamp.indexOf(':')));
+      for (const stamp of old.glimpse?.values() ?? []) identities.add(identityIn(stamp));
       return;
     }
     if (!old && now) arrivals.push([path, now]);

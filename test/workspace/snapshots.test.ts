@@ -167,6 +167,8 @@ describe('what is held', () => {
       );
     await expectAll('.env src src/a src/__pycache__/a out out/a missing link', true);
     await expectAll('. .. .git .git/HEAD nested lib lib/data lib/data/x link/x link/ media media/big ../home', false);
+    await w.agent('mv lib/data out/');
+    await expectAll('out', false);
   });
 });
 

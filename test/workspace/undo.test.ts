@@ -167,6 +167,16 @@ describe('undo and ignore rules', () => {
     expect([w.text('src/a'), w.text('src/b')]).toEqual(['1', 'mine']);
   });
 
+  test('what left view and was then deleted comes back as it was last seen', async () => {
+    const w = workspace({ 'src/a': '1', 'src/deep/b': '1' });
+    const start = w.tree();
+    await w.agent('echo 2 > src/a');
+    await w.agent('echo src > .gitignore');
+    await w.agent('rm -r src');
+    expect((await w.undo()).conflicts).toEqual([]);
+    expect(w.tree()).toEqual(start);
+  });
+
   test('included files are undone by another instance', async () => {
     const w = workspace({ 'node_modules/p/a': '1', 'node_modules/p/b': '1' });
     const start = w.tree();
