@@ -31,7 +31,8 @@ export async function scanFile(
 
   const growth = stats.size - (held?.bytes ?? 0);
   if (stats.size > limits.fileBytes) return { type: 'unheld', why: 'large', stamp };
-  if (!held && !isIncluded && used.bytes + growth > limits.totalBytes) return { type: 'unheld', why: 'capped', stamp };
+  const isFull = used.bytes + growth > limits.totalBytes || used.paths >= limits.paths;
+  if (isFull && !held && !isIncluded) return { type: 'unheld', why: 'capped', stamp };
   used.bytes += growth;
 
   const isLink = stats.isSymbolicLink();

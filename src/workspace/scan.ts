@@ -1,5 +1,6 @@
 // Brings the tree of nodes up to date, looking only at the paths that may have changed.
 import { lstatSync, type Stats } from 'node:fs';
+import { messageOf, PawlError } from '../core/errors.ts';
 import { childOf, identityOf, isDraft, isMissing, namesIn, onDisk, within } from './disk.ts';
 import { type IgnoreRules, isIgnoredIn, type Scope } from './ignore-rules.ts';
 import { type FolderNode, folderOf, type Node, totalsOf, visitNodes } from './nodes.ts';
@@ -93,7 +94,11 @@ async function openFolder(scan: Scan, { path, stats, around, gap }: Folder, old:
   try {
     names = namesIn(path);
   } catch (error) {
-    if (!isMissing(error)) return withGap('unreadable');
+    if (!isMissing(error) && path !== scan.root) return withGap('unreadable');
+    // The root has no entry to mark as partial, and an empty listing would say that every file is gone.
+    if (!isMissing(error)) {
+      throw new PawlError('environment', `Cannot list the workspace: ${messageOf(error)}. Check its permissions.`);
+    }
   }
   const isNew = path !== scan.root && (!old || old.gap);
   if (isNew && scan.used.paths + names.length > scan.limits.paths) return withGap('capped');

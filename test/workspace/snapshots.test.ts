@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { netChanges } from '../../src/workspace/history.ts';
@@ -146,6 +146,22 @@ describe('what is held', () => {
     expect(await w.snapshots.isHeld(w.at('b'))).toBe(false);
     w.snapshots.include(w.at('b/1'));
     expect(await w.changedBy('printf 4 > b/1')).toEqual(['b/1']);
+  });
+
+  test('the cap holds in one flat folder too', async () => {
+    const w = workspace({ a: '', b: '', c: '' }, { limits: { paths: 2 } });
+    expect([await w.held(), w.snapshots.isPartial()]).toEqual([['a', 'b'], true]);
+  });
+
+  test.skipIf(process.getuid?.() === 0)('what cannot be read is unheld, and never taken as deleted', async () => {
+    const w = workspace({ a: '1', 'd/b': '1' });
+    expect((await w.agent('chmod 0 a d')).after.unheld).toEqual(['a', 'd']);
+    expect(await w.changedBy('chmod 700 a d')).toEqual([]);
+    expect(await w.changedBy('echo 2 > d/b')).toEqual(['d/b']);
+    chmodSync(w.dir, 0);
+    await expect(w.snapshots.take()).rejects.toThrow('Cannot list the workspace');
+    chmodSync(w.dir, 0o755);
+    expect(await w.held()).toEqual(['a', 'd/b']);
   });
 
   test('isHeld tells what can be deleted without loss', async () => {

@@ -35,6 +35,14 @@ describe('undo', () => {
     expect(uncovered[0]).toContain('.git');
   });
 
+  test('writes into a folder that the agent made read-only', async () => {
+    const w = workspace({ 'd/a': '1' });
+    const start = w.tree();
+    await w.agent('echo 2 | tee d/a d/b; chmod -R a-w d');
+    expect((await w.undo()).conflicts).toEqual([]);
+    expect(w.tree()).toEqual(start);
+  });
+
   test('brings back a workspace that was deleted whole', async () => {
     const w = workspace({ 'd/a': '1' });
     await w.agent('rm -r "$PWD"');
