@@ -23,7 +23,7 @@ export async function saveBytecode() {
     server = await startScriptedServer(REPLIES);
     writeFileSync(join(folder, 'file'), 'text\n');
     const model = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`];
-    const args = ['run', 'task', ...model, '--approve', 'auto', '--max-steps', '5', '--no-check', '--json'];
+    const args = ['run', 'task', ...model, '--max-cost', '1', '--max-steps', '5', '--no-check', '--json'];
     const env = { PATH: process.env.PATH, HOME: folder, PAWL_HOME: join(folder, 'home') };
     const argv = ['-e', RUN_AND_SAVE, resolve('dist/pawl.js'), ...args];
     await promisify(execFile)(process.execPath, argv, { cwd: folder, env, timeout: 60_000 });

@@ -3,6 +3,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Store } from '../core/store.ts';
 import { fileStore } from '../journal/file-store.ts';
+import { NewerFormatError } from '../journal/reader.ts';
 import { toMilliseconds } from './settings/settings.ts';
 import { type Setup, workspaceFolder } from './setup.ts';
 
@@ -21,21 +22,27 @@ export async function prune({ folders, settings }: Setup): Promise<void> {
   }
 
   for (const workspace of touched) {
-    const { runs, snapshots } = await stillNeeded(store, workspace);
     const folder = workspaceFolder(folders, workspace);
-    await (await import('../workspace/prune.ts')).pruneSnapshots(join(folder, 'snapshots'), snapshots);
-    if (runs === 0) rmSync(join(folder, 'cache'), { recursive: true, force: true });
+    const { pruneSnapshots } = await import('../workspace/prune.ts');
+    await pruneSnapshots(join(folder, 'snapshots'), snapshotsOfRuns(store, workspace));
+    if ((await runsIn(store, workspace)).length === 0) rmSync(join(folder, 'cache'), { recursive: true, force: true });
   }
 }
 
-/** Rejects if any run cannot be read, since it might be one of this workspace's. */
-async function stillNeeded(store: Store, workspace: string) {
-  const snapshots = new Set<string>();
-  let runs = 0;
+async function runsIn(store: Store, workspace: string): Promise<string[]> {
+  const ids: string[] = [];
   for (const id of await store.ids()) {
-    if ((await store.header(id)).workspace !== workspace) continue;
-    runs++;
-    for await (const event of store.read(id)) if (event.type === 'checkpoint') snapshots.add(event.id);
+    // A newer Pawl's run may need this workspace's snapshots in ways that this version cannot tell.
+    const header = await store
+      .header(id)
+      .catch((error) => (error instanceof NewerFormatError ? Promise.reject(error) : undefined));
+    if (header?.workspace === workspace) ids.push(id);
   }
-  return { runs, snapshots };
+  return ids;
+}
+
+async function* snapshotsOfRuns(store: Store, workspace: string): AsyncIterable<string> {
+  for (const id of await runsIn(store, workspace)) {
+    for await (const event of store.read(id)) if (event.type === 'checkpoint') yield event.id;
+  }
 }

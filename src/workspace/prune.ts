@@ -11,11 +11,13 @@ import type { TreeEntry } from './trees.ts';
 const WORTHWHILE_WASTE = 0.1;
 const SMALL_PACK_BYTES = 4 * MIB;
 
+type Ids = Iterable<string> | AsyncIterable<string>;
+
 /**
  * Frees what none of the snapshots in `keep` needs. While any run has the store open it does nothing, and gives false.
  * `keep` is read only after other runs are shut out, so a generator over the journals cannot miss a new snapshot.
  */
-export async function pruneSnapshots(folder: string, keep: Iterable<string>): Promise<boolean> {
+export async function pruneSnapshots(folder: string, keep: Ids): Promise<boolean> {
   if (!existsSync(folder)) return true;
   let lease: ReturnType<typeof takeLease> | undefined;
   try {
@@ -36,9 +38,10 @@ export async function pruneSnapshots(folder: string, keep: Iterable<string>): Pr
   }
 }
 
-async function objectsNeeded(folder: string, keep: Iterable<string>): Promise<Set<string>> {
+async function objectsNeeded(folder: string, keep: Ids): Promise<Set<string>> {
   const [objects, breathe] = [objectsIn(folder), breather()];
-  const [trees, files] = [new Set(keep), new Set<string>()];
+  const [trees, files] = [new Set<string>(), new Set<string>()];
+  for await (const id of keep) trees.add(id);
   // A set visits what is added to it on the way.
   for (const id of trees) {
     await breathe();

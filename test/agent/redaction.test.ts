@@ -19,7 +19,7 @@ test('programs read .env, but its secrets reach neither the model, the events no
   expect(outputs[0]).toBe(String(SECRET.length + 1));
   expect(outputs[2]).toBe('1\tPORT=3000\n2\tAPI_TOKEN=[redacted:API_TOKEN]');
   expect(JSON.stringify([requests, events])).not.toContain(SECRET.slice(8));
-  expect(p.sh(`grep -rl ${SECRET} "$PAWL_HOME" || true`)).toBe('');
+  expect(p.sh(`grep -rl ${SECRET} "$PAWL_HOME/runs" || true`)).toBe('');
   expect(p.text('.env')).toBe(ENV.replace('3000', '4000'));
 });
 

@@ -33,7 +33,7 @@ test("an untrusted project can narrow permissions but not widen them, and its ch
   const untrusted = load({ inProject });
   expect(untrusted.settings).toMatchObject({ approve: 'risky', maxCost: 10 });
   expect(untrusted.settings.baseUrl).toBeUndefined();
-  expect(untrusted.warnings).toEqual([expect.stringMatching(/Ignored baseUrl, approve, maxCost.*--trust/)]);
+  expect(untrusted.warnings).toEqual([expect.stringMatching(/Ignored baseUrl, maxCost, approve.*--trust/)]);
   expect(checksFor(untrusted)).toEqual([{ command: 'make', source: 'project' }]);
   expect(load({ inProject, trust: true }).settings).toMatchObject(inProject);
   expect(load({ inProject: { approve: 'ask', maxCost: 1 } }).settings).toMatchObject({ approve: 'ask', maxCost: 1 });
@@ -99,7 +99,7 @@ test("state saved by several instances at once is all kept, apart from the user'
   const { pawlHome } = project();
   writeFiles(pawlHome, { 'config.json': TEXT });
   const keys = ['a', 'b', 'c', 'd'];
-  await Promise.all(keys.map((key) => saveState(pawlHome, { [key]: true })));
+  await Promise.all(keys.map((key) => saveState(pawlHome, () => ({ [key]: true }))));
   expect(Object.keys(readState(pawlHome)).sort()).toEqual(keys);
   expect(readFileSync(join(pawlHome, 'config.json'), 'utf8')).toBe(TEXT);
   expect(readdirSync(pawlHome).sort()).toEqual(['config.json', 'state.json']);

@@ -15,7 +15,6 @@ test('show gives the tokens, cost and tool outcomes of each step', async () => {
   const { stdout } = await pawl(p, ['show', result.run_id.slice(-6)]);
   expect(stdout).toContain('Step 1 (request 1): 12,000 tokens in (8,000 cached), 500 out, $0.0170');
   expect(stdout).toMatch(/Thinking: Wrong sign.*> edit add.js \(ok.*> nonsense \(invalid.*verified/s);
-  expect(readFileSync(/Earlier content: (.*)/.exec(stdout)[1], 'utf8')).toBe(BUGGY['add.js']);
   expect((await pawl(p, ['show', '--last', '--json'])).lines).toEqual(
     events.filter(({ type }) => !type.endsWith('_delta')),
   );

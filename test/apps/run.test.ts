@@ -4,7 +4,7 @@ import { Validator } from '@cfworker/json-schema';
 import { expect, test, vi } from 'vitest';
 import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
 import { bash, DONE, edit, read } from '../support/play.ts';
-import { BUGGY, isAlive, project, REPOSITORY, writeFiles } from '../support/project.ts';
+import { BUGGY, project, REPOSITORY, stillRuns, writeFiles } from '../support/project.ts';
 
 const FIX = edit('add.js', 'a - b', 'a + b');
 const STACK_TRACE = /\n\s+at .*:\d+/;
@@ -70,7 +70,7 @@ test.each([
   ['failed', 1, [], ['--check', 'true', '--check', 'false', '--max-fixes', '0']],
   ['stuck', 3, Array(9).fill({ text: '' }), []],
   ['over_budget', 4, [bash('true')], ['--max-steps', '9', '--max-steps=1']],
-  ['needs_user', 5, [bash('true')], ['--approve', 'risky']],
+  ['needs_user', 5, [bash('git push')], ['--approve', 'risky']],
   ['error', 6, [{ status: 401 }], []],
 ])('%s exits with %i', async (outcome, exitCode, replies, flags) => {
   const { run } = await serve(replies);
@@ -195,9 +195,10 @@ test.each(['SIGINT', 'SIGTERM', 'SIGQUIT'])(
     const { run } = await serve([bash('echo $$ > pid; exec sleep 600')]);
     const { child, finished } = startPawl(p, [...run, '--json']);
     await until(() => p.text('pid'));
+    await vi.waitFor(() => expect(stillRuns(p, 'pid')).toBe(true));
     child.kill(signal);
     const { code, lines } = await finished;
-    expect([code, lines.at(-1).outcome, isAlive(p.text('pid'))]).toEqual([130, 'cancelled', false]);
+    expect([code, lines.at(-1).outcome, stillRuns(p, 'pid')]).toEqual([130, 'cancelled', false]);
     expect((await pawl(p, ['runs'])).stdout).toContain('cancelled');
   },
 );

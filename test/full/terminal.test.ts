@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { listen } from '../models/support.ts';
-import { PAWL, serve } from '../support/command.ts';
+import { PAWL, pawl, serve } from '../support/command.ts';
 import { bash } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
@@ -22,23 +22,41 @@ function terminal(p: any, args: string[], prefix = '') {
   };
 }
 
-test('commands wait for a yes, a no or an all', async () => {
+test('a question waits for a yes, a no, or a grant that covers just that command', async () => {
   const p = project();
-  const { model } = await serve(['a', 'b', 'c', 'd'].map((name) => bash(`touch ${name}`)));
-  const screen = terminal(p, ['run', 'Go.', ...model]);
-  for (const [name, answer] of Object.entries({ a: 'y', b: 'n', c: 'a' })) {
-    await screen.shows(new RegExp(`\\| touch ${name}\\nAllow\\?`));
+  const { model } = await serve(['a', 'b', 'c', 'c', 'd'].map((name) => bash(`touch ${name}`)));
+  const screen = terminal(p, ['run', 'Go.', ...model, '--approve', 'ask']);
+  for (const [name, answer] of Object.entries({ a: 'y', b: 'n', c: 'r', d: 'p' })) {
+    await screen.shows(new RegExp(`\\| touch ${name}\\n.*run:touch ${name}\\nAllow\\?`));
     expect(p.text(name)).toBeUndefined();
     screen.type(answer, 'Enter');
   }
   await screen.shows(/Changed: a, c, d\n.*exit 0/s);
   expect(screen.styled()).toContain('\x1b[33m');
+  expect((await pawl(p, ['permissions'])).stdout).toBe('allow  run:touch d  (saved)\n');
+});
+
+test("trust in a project's settings is asked for once, and again when they change", async () => {
+  const { env, ...p } = project({ '.pawl/config.json': '{"network":["a.invalid"]}' });
+  const { model } = await serve([]);
+  const launch = () => terminal({ ...p, env, base: project().base }, ['run', 'Go.', ...model]);
+  const first = launch();
+  await first.shows(/network: \["a.invalid"\]\nTrust it/);
+  first.type('y', 'Enter');
+  await first.shows(/network a.invalid.*exit 0/s);
+  await launch().shows(/^(?!.*Trust it).*network a.invalid.*exit 0/s);
+
+  p.write({ '.pawl/config.json': '{"network":"on"}' });
+  const changed = launch();
+  await changed.shows(/Trust it/);
+  changed.type('Enter');
+  await changed.shows(/network off.*exit 0/s);
 });
 
 test('Ctrl+C at a question cancels the run, even when the task came from a pipe; NO_COLOR is obeyed', async () => {
   const p = project();
   const { model } = await serve([bash('touch made')]);
-  const screen = terminal(p, ['run', '-', ...model], 'echo Go. | NO_COLOR=1');
+  const screen = terminal(p, ['run', '-', ...model, '--approve', 'ask'], 'echo Go. | NO_COLOR=1');
   await screen.shows(/Allow\?/);
   screen.type('C-c');
   await screen.shows(/cancelled.*exit 130/s);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { bash, call, play } from '../support/play.ts';
-import { isAlive, project } from '../support/project.ts';
+import { project, stillRuns } from '../support/project.ts';
 
 const forever = Array(50).fill({ ...call('job'), usage: { input: 900, output: 100 } });
 const prices = { input: 1000, output: 1000 };
@@ -36,7 +36,7 @@ test.each([
     outcome: 'over_budget',
     reason: 'max_time',
   });
-  expect(isAlive(p.text('pid'))).toBe(false);
+  expect(stillRuns(p, 'pid')).toBe(false);
 });
 
 test('the time budget ends a request that is under way', async () => {

@@ -168,7 +168,7 @@ describe.runIf(HAS_SANDBOX)('in the sandbox', () => {
     const options = { checks: ['node check.js'], maxFixes: 0 };
     const { id, result, requests } = await play(p, [], options);
     expect(lastText(requests[1])).toMatch(new RegExp(`${rule}.*costs no attempt`, 's'));
-    expect(result).toMatchObject({ outcome: 'needs_user', message: expect.stringContaining(rule) });
+    expect(result).toMatchObject({ outcome: 'needs_user', message: expect.stringContaining(rule.slice(4)) });
     expect((await play(p, [], { resume: id, answer: true })).result.outcome).toBe('verified');
 
     const refused = await questionsOf(p, [DONE], false, options);

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { defineTool } from '../../src/index.ts';
 import { bash, call, lastText, play, together, write } from '../support/play.ts';
-import { isAlive, project } from '../support/project.ts';
+import { project, stillRuns } from '../support/project.ts';
 
 const tool = (name: string, run: any, more = {}) =>
   defineTool({ name, description: name, input: z.looseObject({}), run, ...more });
@@ -133,7 +133,7 @@ test.each([
 
 test('a call written as text still needs approval', async () => {
   const p = project();
-  expect((await play(p, [{ text: AS_TEXT }], { approve: 'risky' })).result.outcome).toBe('needs_user');
+  expect((await play(p, [{ text: AS_TEXT }], { approve: 'ask' })).result.outcome).toBe('needs_user');
   expect(p.text('log')).toBeUndefined();
 });
 
@@ -173,7 +173,7 @@ test('cancelling stops the command, and answers every call of the reply', async 
   expect(result).toMatchObject({ outcome: 'cancelled', changed_files: ['pid'] });
   expect(statuses).toEqual(['error', 'skipped']);
   expect(outputs[0]).toBe('begun\n[Interrupted.]');
-  expect(isAlive(p.text('pid'))).toBe(false);
+  expect(stillRuns(p, 'pid')).toBe(false);
 });
 
 test('a listener that hangs or throws does not hold up the run', async () => {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 
@@ -62,4 +62,18 @@ export function isAlive(pid: number | string | undefined) {
   } catch {
     return false;
   }
+}
+
+/** For the id that a command wrote to `file`, which in the sandbox is not the one that this machine knows it by. */
+export function stillRuns(where: Project, file: string) {
+  const id = where.text(file)?.trim();
+  if (process.platform !== 'linux' || !id) return isAlive(id);
+  return readdirSync('/proc').some((pid) => {
+    try {
+      const ids = /^NSpid:.*\t(\d+)$/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+      return ids?.[1] === id && readlinkSync(`/proc/${pid}/cwd`) === where.dir && isAlive(pid);
+    } catch {
+      return false;
+    }
+  });
 }

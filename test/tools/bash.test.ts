@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { bash, call, lastText, play, read } from '../support/play.ts';
-import { isAlive, project } from '../support/project.ts';
+import { project, stillRuns } from '../support/project.ts';
 
 const job = (args = {}) => call('job', args);
 
@@ -44,7 +44,7 @@ test('a timeout ends the whole pipeline, even what ignores SIGTERM, and keeps th
   const stubborn = `sh -c 'trap "" TERM; echo $$ > b; exec cat - /dev/zero > /dev/null'`;
   const replies = [
     bash(`echo begun; sh -c 'echo $$ > a; exec sleep 600' | ${stubborn}`, { timeout_seconds: 1 }),
-    () => ({ text: [p.text('a'), p.text('b')].map(isAlive).join() }),
+    () => ({ text: ['a', 'b'].map((file) => stillRuns(p, file)).join() }),
   ];
   const { outputs, result } = await play(p, replies);
   expect(outputs[0]).toMatch(/^begun\n.*Timed out after 1 s/s);
@@ -65,7 +65,7 @@ test('a survivor becomes a job that can be listed, read and stopped', async () =
   expect(outputs[2]).toMatch(/^tick\n.*is running/s);
   expect(outputs[3]).toContain('was stopped');
   expect(outputs[4]).toContain('Give the id');
-  expect(isAlive(p.text('pid'))).toBe(false);
+  expect(stillRuns(p, 'pid')).toBe(false);
 });
 
 test('a background command can be waited for, and its output is given once', async () => {
@@ -85,7 +85,7 @@ test.runIf(process.platform === 'linux')('a silent survivor in another process g
     "timeout 600 sh -c 'echo $$ > pid; exec sleep 600' > /dev/null 2>&1 & until [ -s pid ]; do sleep 0.01; done";
   const { outputs } = await play(p, [bash(start), { failure: { kind: 'quota', message: 'spent' } }]);
   expect(outputs[0]).toContain('job 1');
-  expect(isAlive(p.text('pid'))).toBe(false);
+  expect(stillRuns(p, 'pid')).toBe(false);
 });
 
 test('the model gets the final text of a redrawn line, without colours, and bad bytes are replaced', async () => {

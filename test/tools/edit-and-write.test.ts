@@ -54,9 +54,10 @@ test('a file that was never read is not overwritten, even after an edit to it', 
   expect(p.text('a.txt')).toBe('Precious\n');
 });
 
-test('what an overwrite replaces is kept with the run', async () => {
-  const p = project({ 'a.txt': 'precious\n' });
-  const { result } = await play(p, [read('a.txt'), write('a.txt', 'new\n')]);
+test('what an overwrite replaces where no snapshot reaches is kept with the run', async () => {
+  const p = project({ '../a.txt': 'precious\n' });
+  const options = { sandbox: 'off', approve: 'risky', onApproval: () => true };
+  const { result } = await play(p, [read('../a.txt'), write('../a.txt', 'new\n')], options);
   const blobs = join(p.pawlHome, 'runs', result.run_id, 'blobs');
   expect(readdirSync(blobs).map((name) => readFileSync(join(blobs, name), 'utf8'))).toEqual(['precious\n']);
 });
