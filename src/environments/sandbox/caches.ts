@@ -2,26 +2,16 @@
 // Where there is no overlay, or no cache yet, a variable sends the tool to a private folder.
 import { mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { codeOf, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
 import { attempt, resolved, statOf } from './host-files.ts';
-import { folderFrom } from './key-files.ts';
+import { knownCaches } from './known-caches.ts';
 import { isLive, removeFolder } from './run-folder.ts';
 import type { Zone } from './zones.ts';
 
 const MOST_SLOTS = 256;
-
-interface Cache {
-  name: string;
-  /** The user's. */
-  path: string;
-  redirect(folder: string): Variables;
-  /** Without an overlay, these entries are copied before the first command that mentions the tool. */
-  seed?: { tool: RegExp; entries: string[] };
-}
 
 export interface Seed {
   tool: RegExp;
@@ -36,75 +26,14 @@ export interface CachePlan {
   seeds: Seed[];
 }
 
-function knownCaches({ home, env }: Boundary): Cache[] {
-  const at = (value: string | undefined, usual: string) => resolved(folderFrom(value, join(home, usual)));
-  const goPackages = join(at(env.GOPATH?.split(':')[0], 'go'), 'pkg');
-  const goModules = folderFrom(env.GOMODCACHE, join(goPackages, 'mod'));
-  const moved = (variable: string): Cache[] =>
-    env[variable]?.startsWith('/')
-      ? [
-          {
-            name: variable.toLowerCase(),
-            path: resolved(env[variable]),
-            redirect: (folder) => ({ [variable]: folder }),
-          },
-        ]
-      : [];
-  return [
-    {
-      name: 'npm',
-      path: at(env.npm_config_cache ?? env.NPM_CONFIG_CACHE, '.npm'),
-      redirect: (folder) => ({ npm_config_cache: folder, NPM_CONFIG_CACHE: undefined }),
-      seed: { tool: /\bnp[mx]\b/, entries: ['_cacache'] },
-    },
-    {
-      name: 'xdg',
-      path: at(env.XDG_CACHE_HOME, process.platform === 'darwin' ? 'Library/Caches' : '.cache'),
-      redirect: (folder) => ({
-        XDG_CACHE_HOME: folder,
-        PIP_CACHE_DIR: join(folder, 'pip'),
-        GOCACHE: join(folder, 'go-build'),
-      }),
-      seed: { tool: /\bpip3?\b/, entries: ['pip'] },
-    },
-    {
-      name: 'cargo',
-      path: at(env.CARGO_HOME, '.cargo'),
-      redirect: (folder) => ({ CARGO_HOME: folder }),
-      seed: { tool: /\bcargo\b/, entries: ['config.toml', 'config', 'registry', 'git'] },
-    },
-    {
-      name: 'go',
-      path: goPackages,
-      // The user's module cache is laid out as a proxy, so it serves as the first one.
-      redirect: (folder) => ({
-        GOPATH: folder,
-        GOMODCACHE: join(folder, 'pkg/mod'),
-        GOPROXY: `${pathToFileURL(join(goModules, 'cache/download'))},${env.GOPROXY || 'https://proxy.golang.org,direct'}`,
-      }),
-    },
-    {
-      name: 'maven',
-      path: at(undefined, '.m2'),
-      redirect: (folder) => ({ MAVEN_OPTS: `${env.MAVEN_OPTS ?? ''} -Dmaven.repo.local=${folder}/repository`.trim() }),
-      seed: { tool: /\bmvnw?\b/, entries: ['repository'] },
-    },
-    { name: 'gradle', path: at(env.GRADLE_USER_HOME, '.gradle'), redirect: (folder) => ({ GRADLE_USER_HOME: folder }) },
-    ...['GOMODCACHE', 'GOCACHE', 'PIP_CACHE_DIR', 'UV_CACHE_DIR'].flatMap(moved),
-  ];
-}
-
 /** `slot` is from `claimSlot`. Nothing is created. */
 export function planCaches(boundary: Boundary, slot: string, overlays: boolean): CachePlan {
   const own = join(slot, 'own');
+  const { root, home, mode } = boundary;
+  const isProjects = (path: string) => mode === 'workspace' && isWithin(root, path) && !isWithin(root, resolved(home));
   const plan: CachePlan = { zones: [{ path: own, access: 'private' }], env: {}, seeds: [] };
   for (const { name, path, redirect, seed } of knownCaches(boundary)) {
-    if (
-      isWithin(boundary.root, path) &&
-      !isWithin(boundary.root, resolved(boundary.home)) &&
-      boundary.mode === 'workspace'
-    )
-      continue;
+    if (isProjects(path)) continue;
     const exists = statOf(path)?.isDirectory();
     // The kernel refuses an overlay whose changes would lie inside it.
     if (overlays && exists && !isWithin(path, slot)) {

@@ -23,9 +23,9 @@ export async function startCommand(
   onOutput: OnOutput,
 ): Promise<RunningCommand> {
   const { site, instance, release } = await instances.use(fileGrants(access), true);
-  const { gateway, gitWatch, boundary } = site;
+  const { gateway, watch, boundary } = site;
   const lease = await gateway.lease(instance.name, site.hostNetwork ? [] : patternsOf(access, 'net'));
-  const repairsBefore = gitWatch.repairs();
+  const repairsBefore = watch.repairs();
   const finish = () => {
     gateway.release(lease);
     if (lease.used) instances.retireAllBut(instance);
@@ -38,12 +38,12 @@ export async function startCommand(
     const lane = `${lease.address} ${offline}`;
     const request = { type: 'start', argv, root: boundary.root, env: { ...instance.env, ...proxy }, lane } as const;
     const command = await remoteCommand(instance.helper, request, onOutput, {
-      onExited: gitWatch.repair,
+      onExited: watch.repair,
       onEnded: finish,
     });
     const denials = async (output: string) => {
       const found = findDenials({ site, layout: instance.layout, lease, argv, output });
-      return [...new Set([...found, ...(gitWatch.repairs() > repairsBefore ? [UNSANDBOXED] : [])])];
+      return [...new Set([...found, ...(watch.repairs() > repairsBefore ? [UNSANDBOXED] : [])])];
     };
     return { ...command, denials };
   } catch (error) {

@@ -4,11 +4,10 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { type Rule, UNSANDBOXED } from '../../core/rules.ts';
 import { resolved, statOf } from './host-files.ts';
 import type { Site } from './instance.ts';
-import { isReplaced, KERNEL, type Layout } from './layout.ts';
+import { isBeyondGrants, type Layout, RUNTIME } from './layout.ts';
 import type { Lease } from './network/leases.ts';
 import { grantsFor, judge } from './network/policy.ts';
-import { RUN_FOLDER_PREFIX } from './run-folder.ts';
-import { mayWrite } from './zones.ts';
+import { isReplaced, mayWrite } from './zones.ts';
 
 const MOST = { lines: 200, lineLength: 2000, rules: 12 };
 
@@ -49,10 +48,11 @@ function netDenials({ site, lease, argv, output }: Evidence): Rule[] {
       if (judge(policy, { host: 'localhost', port }).type === 'refused') rules.push(`net:localhost:${port}`);
     }
   }
-  for (const [, host = ''] of output.matchAll(UNRESOLVED)) {
-    // It looked the name up itself, so it ignores the proxy, and no `net:` grant would help it.
-    if (!/\.(invalid|test|example)$/.test(host) && judge(policy, { host, port: 443 }).type !== 'denied')
-      rules.push(UNSANDBOXED);
+  // A program that looks a name up itself is not using the proxy. Node starts to once it has a grant; ssh never does.
+  for (const [said, host = ''] of output.matchAll(UNRESOLVED)) {
+    const verdict = judge(policy, { host, port: 443 });
+    if (verdict.type === 'denied' || /\.(invalid|test|example)$/.test(host)) continue;
+    rules.push(verdict.type === 'refused' && said.startsWith('getaddrinfo') ? `net:${verdict.grant}` : UNSANDBOXED);
   }
   return rules;
 }
@@ -67,10 +67,10 @@ function fileDenials(line: string, { site, layout, argv }: Evidence): Rule[] {
     const path = isReplaced(layout.zoneOf(written)) ? written : resolved(written);
     const zone = layout.zoneOf(path);
     if (zone.final) return [];
-    if (KERNEL.test(path) || path.includes(RUN_FOLDER_PREFIX)) continue;
+    if (isBeyondGrants(path)) continue;
     const onHost = statOf(path);
     if (onHost?.isSocket() && READ_FAULT.test(line) && (isReplaced(zone) || !mayWrite(zone))) {
-      return [...(zone.access === 'hidden' && zone.path !== '/run' ? [`read:${path}`] : []), `write:${path}`];
+      return [...(zone.access === 'hidden' && zone.path !== RUNTIME ? [`read:${path}`] : []), `write:${path}`];
     }
     const unseen =
       zone.access === 'hidden' || (isReplaced(zone) && !statOf(join(zone.source ?? '', path.slice(zone.path.length))));

@@ -3,19 +3,20 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type Picomatch from 'picomatch';
 import { usageError } from '../../core/errors.ts';
-import { isWithin } from '../../core/rules.ts';
+import { isWithin, patternsOf, type Rule } from '../../core/rules.ts';
 import { entriesOf, resolved } from './host-files.ts';
+import { isReplaced, type Zone, zoneAt } from './zones.ts';
 
 const MOST_ENTRIES = 500_000;
 const GLOB = /[*?[{]/;
 
-export interface DeniedPath {
+interface DeniedPath {
   covers(path: string): boolean;
   /** The outermost paths that it covers now. */
   expand(): string[];
 }
 
-export function deniedPath(pattern: string): DeniedPath {
+function deniedPath(pattern: string): DeniedPath {
   const text = pattern.replace(/(?<=.)\/(\*\*)?$/, '');
   // A name such as `[id]` is meant literally as often as not, so it counts both ways.
   const literal = resolved(text);
@@ -48,4 +49,29 @@ export function deniedPath(pattern: string): DeniedPath {
   }
 
   return { covers, expand };
+}
+
+/** Comes last, so that a deny rule wins over everything. */
+export function applyDenials(open: readonly Zone[], deny: readonly Rule[]) {
+  const unwritable = patternsOf(deny, 'write').map(deniedPath);
+  const unreadable = patternsOf(deny, 'read').map(deniedPath);
+  const frozen = (zone: Zone): Zone =>
+    zone.access === 'hidden' || zone.access === 'private' ? zone : { ...zone, access: 'protected', final: true };
+  let zones = [...open];
+  for (const path of unwritable.flatMap((denied) => denied.expand())) {
+    const around = zoneAt(open, path);
+    if (around.access !== 'hidden' && !isReplaced(around)) zones.push({ path, access: 'protected', final: true });
+    zones = zones.map((zone) => (isWithin(path, zone.path) ? frozen(zone) : zone));
+  }
+  for (const path of unreadable.flatMap((denied) => denied.expand())) {
+    if (isReplaced(zoneAt(open, path))) continue;
+    zones = [...zones.filter((zone) => !isWithin(path, zone.path)), { path, access: 'hidden', final: true }];
+  }
+
+  function zoneOf(path: string): Zone {
+    if (unreadable.some((denied) => denied.covers(path))) return { path, access: 'hidden', final: true };
+    const zone = zoneAt(zones, path);
+    return unwritable.some((denied) => denied.covers(path)) ? { ...frozen(zone), final: true } : zone;
+  }
+  return { zones, zoneOf };
 }

@@ -26,24 +26,27 @@ export function startHelper([program = '', ...args]: string[], env: Variables, o
   const streams = [child.stdin, child.stdout, child.stderr] as Socket[];
   const listeners = new Map<number, Listener>();
   let lastId = 0;
+  let alone = true;
   let said = '';
   let cause: string | undefined;
 
   function end(why: string): void {
     cause ??= why;
     child.kill('SIGKILL');
+    for (const stream of streams) stream.destroy();
     const message = `The sandbox stopped: ${cause}. The next command starts a new one.`;
     for (const listener of [...listeners.values()]) {
       const last: Report[] = [
         { type: 'failed', message },
         { type: 'exited', code: KILLED, survivors: false },
-        { type: 'ended' },
+        { type: 'ended', alone: true },
       ];
       for (const report of last) listener(report, Buffer.alloc(0));
     }
   }
 
   const read = frameReader<Report>(2 * CHUNK_BYTES, (report, body) => {
+    if (report.type === 'ended') alone = report.alone;
     if (report.type === 'listening') onListening(report.ports);
     else listeners.get(report.id)?.(report, body);
   });
@@ -100,7 +103,7 @@ export function startHelper([program = '', ...args]: string[], env: Variables, o
     end('it was closed');
   }
 
-  return { ask, close, end, gone, failure: () => cause };
+  return { ask, close, end, gone, failure: () => cause, hasDaemons: () => !alone && cause === undefined };
 }
 
 function errorFrom({ message, code }: Report & { type: 'failed' }): Error {

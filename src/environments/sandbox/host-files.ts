@@ -1,7 +1,10 @@
 // Looks at the user's files, where anything may be missing or unreadable and neither is a fault.
-import { type Dirent, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { join } from 'node:path';
 import { realPathOf } from '../atomic-write.ts';
 
+const MOST_LINKS = 40;
 const LARGEST_TEXT = 1024 * 1024;
 
 export function attempt<T>(work: () => T): T | undefined {
@@ -22,3 +25,25 @@ export function textOf(path: string): string {
   const stats = statOf(path);
   return (stats?.isFile() && stats.size <= LARGEST_TEXT && attempt(() => readFileSync(path, 'utf8'))) || '';
 }
+
+/** The links that are followed on the way to a path, each by its own real place. */
+export function linksOn(path: string): string[] {
+  const links: string[] = [];
+  const ahead = path.split('/');
+  let reached = '/';
+  while (ahead.length > 0 && links.length < MOST_LINKS) {
+    const next = join(reached, ahead.shift() ?? '');
+    const target = attempt(() => lstatSync(next, { throwIfNoEntry: false }))?.isSymbolicLink() && linkTarget(next);
+    if (!target) {
+      reached = next;
+      continue;
+    }
+    links.push(next);
+    ahead.unshift(...target.split('/'));
+    if (target.startsWith('/')) reached = '/';
+  }
+  return links;
+}
+
+/** The home folder that ssh and Java use, whatever HOME says. */
+export const accountHome = () => attempt(() => resolved(userInfo().homedir));

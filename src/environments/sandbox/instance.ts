@@ -9,18 +9,18 @@ import { bubblewrapCommand, olderBubblewrapCommand } from './bubblewrap.ts';
 import { planCaches, type Seed } from './caches.ts';
 import type { BackEnd } from './find-back-end.ts';
 import { fittingsFor, helperScript, seenInside } from './fittings.ts';
-import type { GitWatch } from './git-watch.ts';
 import { type HelperProcess, startHelper } from './helper-process.ts';
-import { attempt, linkTarget, resolved, statOf } from './host-files.ts';
+import { openSockets, rememberHost } from './host-changes.ts';
+import { attempt, resolved, statOf } from './host-files.ts';
 import { landlockCommand } from './landlock.ts';
 import type { Launch } from './launch.ts';
-import { inRealFolder, isReplaced, type Layout, planLayout } from './layout.ts';
+import { type Layout, planLayout } from './layout.ts';
 import { planMounts } from './mounts.ts';
 import type { Gateway } from './network/gateway.ts';
-import { unixSockets } from './network/sockets.ts';
+import type { PathWatch } from './path-watch.ts';
 import type { RunFolder } from './run-folder.ts';
 import { seatbeltCommand } from './seatbelt.ts';
-import { mayWrite, type Zone, zoneAt } from './zones.ts';
+import { zoneAt } from './zones.ts';
 
 const START_DEADLINE_MS = 20_000;
 
@@ -32,7 +32,7 @@ export interface Site {
   folder: RunFolder;
   cacheSlot: string;
   gateway: Gateway;
-  gitWatch: GitWatch;
+  watch: PathWatch;
 }
 
 export interface Instance {
@@ -42,7 +42,7 @@ export interface Instance {
   env: Variables;
   seeds: Seed[];
   proxyPort: number;
-  /** False once the host has changed under it. A file that is replaced there, as .git/config is, sheds its mount. */
+  /** False once the host has changed under it. */
   isCurrent(): boolean;
 }
 
@@ -80,7 +80,7 @@ async function tryWay(site: Site, access: readonly Rule[], way: Way): Promise<In
   const layout = planLayout(boundary, access, fittingsFor(backEnd, folder, caches.zones));
   prepareHost(site, layout);
   const zones = [...layout.zones, ...openSockets(layout.zones)];
-  const identity = identityOf(zones);
+  const isCurrent = rememberHost(zones);
   const scratch = mkdtempSync(join(folder.path, 'sandbox-'));
   const name = basename(scratch);
   const inside = seenInside(backEnd, folder);
@@ -112,12 +112,12 @@ async function tryWay(site: Site, access: readonly Rule[], way: Way): Promise<In
     },
     seeds: caches.seeds,
     proxyPort: Number(ready.value),
-    isCurrent: () => identityOf(zones) === identity && openSockets(zones).length === 0,
+    isCurrent,
   };
 }
 
 /** Makes what must exist to be mounted, where a command could otherwise make it first. */
-function prepareHost({ boundary, gitWatch }: Site, { zones, git }: Layout): void {
+function prepareHost({ boundary, watch }: Site, { zones, git, links }: Layout): void {
   const isExposed = (path: string) => zoneAt(zones, dirname(path)).access === 'writable';
   for (const { upper } of zones) if (upper) mkdirSync(upper, { recursive: true });
   const pawlFolders = boundary.pawlFolders.map((path) => ({ path, kind: 'directory' }));
@@ -127,28 +127,7 @@ function prepareHost({ boundary, gitWatch }: Site, { zones, git }: Layout): void
       kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(resolved(path), { recursive: true }),
     );
   }
-  const links = git.flatMap((paths) => paths.protected).filter((path) => linkTarget(path) !== undefined);
-  for (const path of [...git.flatMap(({ absent }) => absent), ...links].map(inRealFolder)) {
-    if (isExposed(path)) gitWatch.keep(path);
+  for (const path of [...git.flatMap(({ absent }) => absent), ...links]) {
+    if (isExposed(path)) watch.keep(path);
   }
-}
-
-/** Zones to hide the host's sockets that these zones leave in sight. One that may be written may be used. */
-function openSockets(zones: readonly Zone[]): Zone[] {
-  const inSight = (path: string) => {
-    const zone = zoneAt(zones, path);
-    return zone.access !== 'hidden' && !mayWrite(zone) && !isReplaced(zone) && !zone.source;
-  };
-  return unixSockets()
-    .filter((path) => inSight(path) && statOf(path)?.isSocket())
-    .map(resolved)
-    .filter(inSight)
-    .map((path) => ({ path, access: 'hidden' }));
-}
-
-function identityOf(zones: readonly Zone[]): string {
-  return zones
-    .map(({ path, source }) => (source ? undefined : statOf(path)))
-    .map((stats) => stats && `${stats.ino}:${stats.birthtimeMs}`)
-    .join();
 }

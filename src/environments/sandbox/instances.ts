@@ -6,14 +6,14 @@ import { patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
 import { claimSlot } from './caches.ts';
 import type { BackEnd } from './find-back-end.ts';
-import { watchGitPaths } from './git-watch.ts';
 import { type Instance, type Site, startInstance } from './instance.ts';
 import { openGateway } from './network/gateway.ts';
 import type { NetPolicy } from './network/policy.ts';
+import { watchPaths } from './path-watch.ts';
 import { makeRunFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
 
-/** Each costs a Node process. */
-const MOST_IDLE = 4;
+/** Sandboxes kept for a grant that may come again, or for a daemon. Each costs a Node process. */
+const MOST_SPARE = 6;
 
 export type Instances = ReturnType<typeof createInstances>;
 
@@ -39,10 +39,11 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     return opening;
   }
 
-  function sweep({ gateway }: Site): void {
-    const idle = [...entries].filter(({ users, instance }) => users === 0 && !gateway.isServing(instance.name));
-    const surplus = idle.filter(({ key }) => key !== '').slice(0, -MOST_IDLE);
-    for (const entry of idle.filter((entry) => entry.retired || surplus.includes(entry))) {
+  function sweep(): void {
+    const unused = [...entries].filter(({ users }) => users === 0);
+    const surplus = unused.filter(({ key, retired }) => retired || key !== '').slice(0, -MOST_SPARE);
+    const outdated = unused.filter(({ retired, instance }) => retired && !instance.helper.hasDaemons());
+    for (const entry of [...outdated, ...surplus]) {
       entries.delete(entry);
       entry.instance.helper.end('it was no longer needed');
     }
@@ -56,7 +57,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     if (entry && (entry.instance.helper.failure() || (recheck && !entry.instance.isCurrent()))) {
       entry.retired = true;
       entry = undefined;
-      sweep(shared);
+      sweep();
     }
     const used = entry ?? { key, instance: await startInstance(shared, access), users: 0, retired: false };
     entries.delete(used);
@@ -64,7 +65,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     used.users++;
     const release = () => {
       used.users--;
-      sweep(shared);
+      sweep();
     };
     return { site: shared, instance: used.instance, release };
   }
@@ -88,7 +89,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
       await Promise.all([...entries].map(({ instance }) => instance.helper.close()));
       entries.clear();
       if (!shared) return;
-      shared.gitWatch.close();
+      shared.watch.close();
       rmSync(`${shared.cacheSlot}.lock`, { force: true });
       shared.gateway.close();
       removeFolder(shared.folder.path);
@@ -111,7 +112,7 @@ async function openSite(boundary: Boundary, backEnd: BackEnd): Promise<Site> {
     const cacheSlot = await claimSlot(boundary.cacheFolder, folder.path);
     void removeStaleFolders(dirname(folder.path));
     const hostNetwork = network === 'on' && deny.length === 0;
-    return { boundary, backEnd, hostNetwork, folder, cacheSlot, gateway, gitWatch: watchGitPaths() };
+    return { boundary, backEnd, hostNetwork, folder, cacheSlot, gateway, watch: watchPaths() };
   } catch (error) {
     for (const step of undo.reverse()) step();
     const next = `Make sure that /tmp and ${boundary.cacheFolder} can be written.`;

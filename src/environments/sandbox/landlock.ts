@@ -79,14 +79,12 @@ function namespaces(backEnd: BackEnd, hostNetwork: boolean): string[] {
   return ['setpriv', '--pdeathsig', 'KILL', 'unshare', ...kinds, '--kill-child'];
 }
 
-/** A second user namespace gives the user their own id back, and locks the mounts of the first. */
+/** Root gives up its capabilities. Anyone else gets their own id back, and none, in a second user namespace. */
 function dropRights({ privileged }: BackEnd): string[] {
   const { uid, gid } = userIds();
+  if (uid !== '0') return ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`];
   const kept = ['-all', ...(privileged ? KEPT_CAPABILITIES.map((name) => `+${name}`) : [])];
-  return [
-    ...(privileged ? [] : ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`]),
-    ...(uid === '0' ? ['setpriv', '--inh-caps=-all', `--bounding-set=${kept.join(',')}`] : []),
-  ];
+  return ['setpriv', '--inh-caps=-all', `--bounding-set=${kept.join(',')}`];
 }
 
 /** The host's mounts that can be written, but for those that the sandbox replaces. */

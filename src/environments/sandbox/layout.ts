@@ -1,34 +1,37 @@
 // The file policy: which zone each path falls in. Every back end enforces this one list.
-import { dirname, join } from 'node:path';
 import { usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { deniedPath } from './denied-paths.ts';
+import { applyDenials } from './denied-paths.ts';
 import { type GitPaths, gitPaths } from './git-paths.ts';
-import { resolved, statOf } from './host-files.ts';
+import { accountHome, linksOn, resolved, statOf } from './host-files.ts';
 import { keyFiles } from './key-files.ts';
 import { RUN_FOLDER_PREFIX } from './run-folder.ts';
-import { type Zone, zoneAt } from './zones.ts';
+import { isReplaced, type Zone, zoneAt } from './zones.ts';
 
 /** What a run adds to its boundary. */
 export interface Fittings {
   /** Temp folders and package caches. */
   private: Zone[];
-  /** Must be readable even under a folder that is replaced, as /tmp is. */
+  /** Must be readable even under a folder that is hidden or replaced. */
   needed: string[];
 }
 
 export interface Layout {
   zones: Zone[];
   git: GitPaths[];
+  /** Links that lead to what is hidden or protected. Were one changed, the next sandbox would cover another place. */
+  links: string[];
   /** Also knows of files that a denied glob did not match yet. */
   zoneOf(path: string): Zone;
 }
 
 /** Holds the sockets of engines, agents and desktops. Being read-only would not keep anyone from connecting. */
-const RUNTIME = '/run';
-/** Each sandbox has its own, so no rule applies to them. */
-export const KERNEL = /^\/(proc|dev|sys)(\/|$)/;
+export const RUNTIME = '/run';
+
+/** Each sandbox has its own of these, so no grant applies to them. */
+export const isBeyondGrants = (path: string) =>
+  /^\/(proc|dev|sys)(\/|$)|^\/tmp$/.test(path) || path.includes(RUN_FOLDER_PREFIX);
 
 export function planLayout(boundary: Boundary, access: readonly Rule[], fittings: Fittings): Layout {
   const { root, env } = boundary;
@@ -37,77 +40,65 @@ export function planLayout(boundary: Boundary, access: readonly Rule[], fittings
   if (pawlFolders.includes(root)) {
     throw usageError(`The workspace, ${root}, is Pawl's own folder. Work in another, or set PAWL_HOME to another.`);
   }
-  const granted = (kind: 'read' | 'write') =>
-    patternsOf([...boundary.access, ...access], kind)
-      .map(resolved)
-      .filter((path) => !KERNEL.test(path) && path !== '/tmp' && !path.includes(RUN_FOLDER_PREFIX));
-  const [reads, writes] = [granted('read'), granted('write')];
+  const rules = [...boundary.access, ...access];
   const own = gitPaths(root, home, env);
+  const changeable = [root, ...own.writable, ...patternsOf(rules, 'write').map(resolved)];
+  // Otherwise a command could point a granted path, or a folder on PATH, wherever it liked.
+  const isSteady = (path: string) => !linksOn(path).some((link) => changeable.some((folder) => isWithin(folder, link)));
+  const granted = (kind: 'read' | 'write') =>
+    patternsOf(rules, kind)
+      .filter(isSteady)
+      .map(resolved)
+      .filter((path) => !isBeyondGrants(path));
+  const [reads, writes] = [granted('read'), granted('write')];
   const git = [own, ...writes.map((path) => gitPaths(path, home, env))];
-  const inWorkspace = boundary.mode === 'workspace' ? 'writable' : 'read-only';
+  const gitProtected = git.flatMap((paths) => paths.protected);
+  const keys = [...new Set([home, accountHome() ?? home].flatMap((folder) => keyFiles(folder, env)))];
+  const programs = (env.PATH ?? '').split(':').filter((folder) => folder.startsWith('/'));
+  const needed = [...fittings.needed, ...programs]
+    .filter((path) => statOf(path) && isSteady(path))
+    .flatMap((path) => [path, resolved(path)]);
+
   let zones: Zone[] = [];
   const add = (path: string, access: Zone['access'], final = false) => zones.push({ path, access, final });
   const at = (path: string) => zoneAt(zones, path);
 
+  // What is there.
   if (process.platform === 'linux') add(RUNTIME, 'hidden');
   for (const folder of pawlFolders) add(folder, 'hidden', true);
-  zones.push(...fittings.private.filter(({ path, upper }) => !upper || !writes.includes(path)));
-  for (const path of [root, ...own.writable]) add(path, inWorkspace);
-  for (const path of keyFiles(home, env).map(resolvedIfThere)) {
+  zones.push(...fittings.private.filter(({ upper }) => !upper));
+  for (const path of [root, ...own.writable]) add(path, boundary.mode === 'workspace' ? 'writable' : 'read-only');
+  for (const path of keys.map(resolvedIfThere)) {
     if (!reads.includes(path) && !isWithin(path, root) && !at(path).final) add(path, 'hidden');
   }
-  for (const path of reads) {
+  zones.push(...fittings.private.filter(({ path, upper }) => upper && at(path).access !== 'hidden'));
+  // What lies in the host's /tmp comes with its whole top-level entry, so that its neighbours are there as usual.
+  for (const path of [home, ...needed, ...reads, ...writes, ...zones.map((zone) => zone.path)]) {
+    const entry = /^\/tmp\/[^/]+/.exec(path)?.[0];
+    if (entry && isReplaced(at(entry)) && statOf(entry)) add(entry, 'read-only');
+  }
+
+  // What is opened.
+  for (const path of [...reads, ...needed]) {
     const zone = at(path);
-    if (isReplaced(zone) || (zone.access === 'hidden' && !pawlFolders.includes(path)))
-      add(path, 'read-only', zone.final);
+    const opens = zone.path !== path || (path === RUNTIME && reads.includes(path));
+    if (zone.access === 'hidden' && opens) add(path, 'read-only', zone.final);
   }
   for (const path of writes) {
     const zone = at(path);
     if (!zone.final && (zone.access !== 'hidden' || zone.path === RUNTIME)) add(path, 'writable');
   }
-  for (const path of git.flatMap((paths) => paths.protected).map(resolved)) {
+
+  // What stays shut.
+  for (const path of gitProtected.map(resolved)) {
     if (!['writable', 'read-only'].includes(at(path).access) || isWithin(path, root)) continue;
     zones = zones.filter((zone) => zone.access !== 'writable' || !isWithin(path, zone.path));
     add(path, 'protected', at(path).final);
   }
-
-  const programs = (env.PATH ?? '').split(':').filter((folder) => folder.startsWith('/'));
-  for (const path of [...fittings.needed, ...programs].flatMap((path) => [path, resolved(path)])) {
-    const zone = at(path);
-    if (zone.access === 'hidden' && statOf(path) && path !== zone.path) add(path, 'read-only', zone.final);
-  }
-  // Whatever lies in the host's /tmp comes with its whole top-level entry, so that its neighbours are there as usual.
-  const wanted = [home, ...fittings.needed, ...programs].flatMap((path) => [path, resolved(path)]);
-  for (const path of [...wanted, ...zones.map((zone) => zone.path)]) {
-    const entry = /^\/tmp\/[^/]+/.exec(path)?.[0];
-    if (entry && isReplaced(at(entry)) && statOf(entry)) add(entry, 'read-only');
-  }
-
-  const unwritable = patternsOf(boundary.deny, 'write').map(deniedPath);
-  const unreadable = patternsOf(boundary.deny, 'read').map(deniedPath);
-  const frozen = (zone: Zone): Zone =>
-    zone.access === 'hidden' || zone.access === 'private' ? zone : { ...zone, access: 'protected', final: true };
-  for (const path of unwritable.flatMap((denied) => denied.expand())) {
-    if (at(path).access !== 'hidden' && !isReplaced(at(path))) add(path, 'protected', true);
-    zones = zones.map((zone) => (isWithin(path, zone.path) ? frozen(zone) : zone));
-  }
-  for (const path of unreadable.flatMap((denied) => denied.expand())) {
-    zones = zones.filter((zone) => !isWithin(path, zone.path));
-    add(path, 'hidden', true);
-  }
-
-  function zoneOf(path: string): Zone {
-    if (unreadable.some((denied) => denied.covers(path))) return { path, access: 'hidden', final: true };
-    return unwritable.some((denied) => denied.covers(path)) ? { ...frozen(at(path)), final: true } : at(path);
-  }
-  return { zones, git, zoneOf };
+  const denied = [...patternsOf(boundary.deny, 'read'), ...patternsOf(boundary.deny, 'write')];
+  const links = [...gitProtected, ...keys.filter(statOf), ...boundary.pawlFolders, ...denied].flatMap(linksOn);
+  return { ...applyDenials(zones, boundary.deny), git, links };
 }
 
 /** Most key files are missing, and resolving a missing path is slow. */
 const resolvedIfThere = (path: string) => (statOf(path) ? resolved(path) : path);
-
-/** The host's /tmp, of which the sandbox sees nothing unless it is shown. */
-export const isReplaced = (zone: Zone) => zone.path === '/tmp' && zone.source !== undefined;
-
-/** The path with the links in its folders resolved, but not a link that it ends in. */
-export const inRealFolder = (path: string) => join(resolved(dirname(path)), path.slice(dirname(path).length));

@@ -3,8 +3,7 @@ import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:f
 import { dirname, join } from 'node:path';
 import { statOf, textOf } from './host-files.ts';
 import { holdsSettings, withoutCredentials } from './key-files.ts';
-import { isReplaced } from './layout.ts';
-import { inOrder, mayWrite, type Zone, zoneAt } from './zones.ts';
+import { inOrder, isReplaced, mayWrite, movableAbove, type Zone, zoneAt } from './zones.ts';
 
 export type Mount =
   | { type: 'bind'; path: string; source: string; writable: boolean }
@@ -27,12 +26,9 @@ export function planMounts(zones: readonly Zone[], scratch: string): Mount[] {
     const mount = mountFor(zone, around, scratch);
     if (!mount) continue;
     if (isReplaced(around)) makeMountPoint(join(around.source ?? '', zone.path.slice(around.path.length)), zone.path);
-    // A mount cannot be renamed, but a folder above it can, which would free its name. So those become mounts too.
-    if (mayWrite(around) && !around.source && !around.upper && !mayWrite(zone)) {
-      for (let path = dirname(zone.path); path !== around.path; path = dirname(path)) {
-        mounts.set(path, { type: 'bind', path, source: path, writable: true });
-      }
-    }
+    // A mount cannot be renamed.
+    for (const path of movableAbove(present, zone))
+      mounts.set(path, { type: 'bind', path, source: path, writable: true });
     mounts.set(zone.path, mount);
   }
   return [...mounts.values()].sort((a, b) => a.path.length - b.path.length);
@@ -46,7 +42,7 @@ function mountFor(zone: Zone, around: Zone, scratch: string): Mount | undefined 
     const same = path !== '/' && asOnHost && mayWrite(zone) === mayWrite(around);
     return same ? undefined : { type: 'bind', path, source, writable: mayWrite(zone) };
   }
-  if (around.access === 'hidden' || isReplaced(around)) return undefined;
+  if (around.access === 'hidden') return undefined;
   if (statOf(path)?.isDirectory()) return { type: 'empty', path };
   // These mounts allow no devices, so opening this one fails with "Permission denied", even for root.
   if (zone.final || !holdsSettings(path)) return { type: 'bind', path, source: '/dev/null', writable: false };

@@ -21,7 +21,8 @@ export type Report =
   | { type: 'failed'; message: string; code?: string | undefined }
   | { type: 'data' }
   | { type: 'exited'; code: number; survivors: boolean }
-  | { type: 'ended' }
+  /** `alone` is false while any other process, such as a daemon, runs in the sandbox. */
+  | { type: 'ended'; alone: boolean }
   | { type: 'listening'; ports: number[] };
 
 /** The first line on a connection to the gateway. */

@@ -15,10 +15,10 @@ import { createGranted, fileGrants } from './grants.ts';
 import type { AskOptions } from './helper-process.ts';
 import { resolved, statOf } from './host-files.ts';
 import { createInstances } from './instances.ts';
-import { isReplaced, type Layout, planLayout } from './layout.ts';
+import { type Layout, planLayout } from './layout.ts';
 import { LARGEST_FILE } from './protocol.ts';
 import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
-import { mayWrite, type Zone } from './zones.ts';
+import { isReplaced, mayWrite, type Zone } from './zones.ts';
 
 export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts';
 
@@ -64,7 +64,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
       try {
         return (await instance.helper.ask({ type, path }, options)).value;
       } finally {
-        if (type === 'writeFile') site.gitWatch.repair();
+        if (type === 'writeFile') site.watch.repair();
         release();
       }
     }

@@ -1,6 +1,5 @@
 // macOS has no mounts to offer, only rules on paths. Of the rules that match, the last one counts.
-import { dirname } from 'node:path';
-import { inOrder, mayWrite, type Zone, zoneAt } from './zones.ts';
+import { inOrder, mayWrite, movableAbove, type Zone } from './zones.ts';
 
 /** What ordinary programs need. The keychain, Launch Services and Apple events are left out: each is a way out. */
 const BASE = `(version 1)
@@ -35,13 +34,9 @@ export function seatbeltCommand({ program, zones, hostNetwork, gateway, argv }: 
   const paths: string[] = [];
   // As a parameter, a path stays text whatever it holds.
   const parameter = (path: string) => `(param "P${paths.push(path) - 1}")`;
-  const pinned = new Set<string>();
+  // Rules follow names, so renaming a folder would carry what is in it out of its rule.
+  const pinned = new Set(zones.flatMap((zone) => movableAbove(zones, zone)));
   const rules = inOrder(zones).flatMap((zone) => {
-    const around = zoneAt(zones, dirname(zone.path));
-    // Rules follow names, so renaming a folder above would carry a path out of its rule.
-    if (mayWrite(around) && !mayWrite(zone)) {
-      for (let path = dirname(zone.path); path !== around.path; path = dirname(path)) pinned.add(path);
-    }
     const place = `(subpath ${parameter(zone.path)})`;
     return [
       `(${zone.access === 'hidden' ? 'deny' : 'allow'} file-read-data file-read-xattr ${place})`,

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import type { Confinement } from '../../core/environment.ts';
 import { isWithin } from '../../core/rules.ts';
 
@@ -30,4 +31,16 @@ export const mayWrite = ({ access }: Zone) => access === 'writable' || access ==
 /** One zone for each path, outer ones first. */
 export function inOrder(zones: readonly Zone[]): Zone[] {
   return [...new Map(zones.map((zone) => [zone.path, zone])).values()].sort((a, b) => a.path.length - b.path.length);
+}
+
+/** The host's /tmp, of which the sandbox sees nothing unless it is shown. */
+export const isReplaced = (zone: Zone) => zone.path === '/tmp' && zone.source !== undefined;
+
+/** The folders above a zone that a command could rename, and so free the zone's name or carry its files away. */
+export function movableAbove(zones: readonly Zone[], zone: Zone): string[] {
+  const isUsers = (path: string) => zoneAt(zones, path).access === 'writable';
+  const folders: string[] = [];
+  if (zone.access === 'writable') return folders;
+  for (let path = dirname(zone.path); path !== '/' && isUsers(path); path = dirname(path)) folders.push(path);
+  return folders;
 }

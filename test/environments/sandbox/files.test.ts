@@ -1,8 +1,9 @@
 import { once } from 'node:events';
-import { existsSync, mkdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { removeFolder } from '../../../src/environments/sandbox/run-folder.ts';
 import { project, writeFiles } from '../../support/project.ts';
 import { onEachBackEnd, sandboxed } from './support.ts';
 
@@ -129,6 +130,25 @@ onEachBackEnd((backEnd) => {
     expect(read(note)).toBe('a note');
     expect((await shWith(['unsandboxed'], 'touch ../other')).code).toBe(0);
     expect(statSync(join(place.base, 'other')).isFile()).toBe(true);
+  });
+
+  it('follows no link that a command could have made, from a grant or from PATH', async () => {
+    const place = project();
+    writeFiles(place.home, { '.ssh/more/id': 'SECRET' });
+    place.sh('ln -s ~ out; ln -s ~/.ssh in; ln -s ~/.ssh/more bin');
+    const env = { ...place.env, PATH: `${place.at('bin')}:${place.env.PATH}` };
+    const { sh } = sandboxed(backEnd, place, { env, access: [`write:${place.at('out')}`, `read:${place.at('in')}`] });
+    const { code, output } = await sh('cat ~/.ssh/more/id; touch ~/new');
+    expect([code, output]).toEqual([1, expect.not.stringContaining('SECRET')]);
+  });
+
+  it("works with folders that are the host's /tmp entries themselves", async () => {
+    const [root, pawlHome] = [mkdtempSync('/tmp/pawl-test-'), mkdtempSync('/tmp/pawl-test-')];
+    onTestFinished(() => [root, pawlHome].forEach(removeFolder));
+    writeFiles(pawlHome, { journal: 'SECRET', 'outputs/1': 'an output' });
+    const folders = { root, pawlFolders: [pawlHome], cacheFolder: join(pawlHome, 'caches') };
+    const { sh } = sandboxed(backEnd, project(), { ...folders, access: [`read:${pawlHome}/outputs`] });
+    expect((await sh('touch a && grep -rh . "$1"', pawlHome)).output).toBe('an output\n');
   });
 
   it("hides the host's sockets, also later ones, until a write grant opens one", async () => {

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
@@ -69,4 +69,15 @@ export async function serve(listener: RequestListener = (_request, reply) => rep
     server.close().closeAllConnections();
   });
   return { server, port: (server.address() as AddressInfo).port };
+}
+
+/** The back end on a machine that cannot mount overlays: its programs refuse any call that mentions one. */
+export function withoutOverlays(backEnd: BackEnd, place: Project): BackEnd {
+  const folder = join(place.base, 'no-overlays');
+  const refusing = (program: string) =>
+    `#!/bin/sh\ncase "$*" in *--overlay*|*"-t overlay"*) exit 1;; esac\nexec ${program} "$@"`;
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'mount'), refusing(place.sh('command -v mount').trim()), { mode: 0o755 });
+  writeFileSync(join(folder, 'program'), refusing(backEnd.program), { mode: 0o755 });
+  return { ...backEnd, program: join(folder, 'program'), path: `${folder}:${backEnd.path}` };
 }

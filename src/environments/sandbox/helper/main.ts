@@ -1,6 +1,6 @@
 // dist/sandbox-helper.js: the one long-lived process inside a sandbox. It is a local environment behind a socket, so
 // commands behave as they do outside. It has no more rights than they have, and decides nothing.
-import { writeSync } from 'node:fs';
+import { readdirSync, writeSync } from 'node:fs';
 import type { Environment, RunningCommand } from '../../../core/environment.ts';
 import { codeOf, messageOf } from '../../../core/errors.ts';
 import { localEnvironment } from '../../local.ts';
@@ -29,8 +29,13 @@ function sendData(id: number, bytes: Uint8Array): void {
     report(id, { type: 'data' }, bytes.subarray(at, at + CHUNK_BYTES));
 }
 
+/** Whether only the first process and this one are left. */
+const isAlone = () => process.platform !== 'linux' || readdirSync('/proc').filter(Number).length <= 2;
+
 async function start({ id, argv, root, env, lane }: Numbered<Request & { type: 'start' }>): Promise<void> {
-  const place = lanes.get(lane) ?? localEnvironment({ root, env });
+  // On Linux, the end of the helper is the end of every process in the sandbox.
+  const options = { root, env, watchdog: process.platform !== 'linux' };
+  const place = lanes.get(lane) ?? localEnvironment(options);
   lanes.set(lane, place);
   const command = await place.start(argv, (chunk) => sendData(id, chunk));
   commands.set(id, { command, lane });
@@ -38,7 +43,7 @@ async function start({ id, argv, root, env, lane }: Numbered<Request & { type: '
     report(id, { type: 'exited', code, survivors: command.isRunning() });
     await command.ended;
     commands.delete(id);
-    report(id, { type: 'ended' });
+    report(id, { type: 'ended', alone: isAlone() });
     if (lanes.size > MOST_LANES && ![...commands.values()].some((other) => other.lane === lane)) {
       lanes.delete(lane);
       await place.close();

@@ -128,7 +128,6 @@ export async function openGateway(path: string, standing: NetPolicy, env: Variab
   return {
     setListening,
     hostPorts,
-    isServing: (name: string) => Boolean(members.get(name)?.listening.length),
     join(name: string, helper: HelperProcess): void {
       members.set(name, { helper, listening: [], bridged: '' });
       void helper.gone.then(() => {

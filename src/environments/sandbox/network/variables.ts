@@ -22,7 +22,6 @@ export function proxyVariables(env: Variables, host: string, port: number, offli
     CARGO_HTTP_PROXY: proxy,
     YARN_HTTP_PROXY: proxy,
     YARN_HTTPS_PROXY: proxy,
-    NODE_USE_ENV_PROXY: '1',
     MAVEN_OPTS: withJava(env.MAVEN_OPTS, '-Daether.connector.http.useSystemProperties=true'),
     GRADLE_OPTS: withJava(env.GRADLE_OPTS),
     // Traffic that nobody asked for would show up as denials.
@@ -30,6 +29,7 @@ export function proxyVariables(env: Variables, host: string, port: number, offli
     npm_config_audit: 'false',
     PIP_DISABLE_PIP_VERSION_CHECK: '1',
     DO_NOT_TRACK: '1',
-    ...(offline && { npm_config_prefer_offline: 'true' }),
+    // Some versions of Node print a warning for this variable, so it is set only where it can help.
+    ...(offline ? { npm_config_prefer_offline: 'true' } : { NODE_USE_ENV_PROXY: '1' }),
   };
 }

@@ -1,11 +1,11 @@
-// A mount needs a file or a folder to sit on. Git's paths that are missing, or are links, are watched instead.
+// A mount needs a file or a folder to sit on. Guarded paths that are missing, or are links, are watched instead.
 import { type FSWatcher, lstatSync, rmSync, symlinkSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { attempt, linkTarget, resolved } from './host-files.ts';
 
-export type GitWatch = ReturnType<typeof watchGitPaths>;
+export type PathWatch = ReturnType<typeof watchPaths>;
 
-export function watchGitPaths() {
+export function watchPaths() {
   /** For each path, the link that it must be, or undefined where there must be nothing. */
   const expected = new Map<string, string | undefined>();
   const watchers: FSWatcher[] = [];
