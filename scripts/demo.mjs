@@ -61,7 +61,7 @@ const runPawl = (copy, flags, options) =>
 async function withRealModel(copy, given) {
   const flags = ['--max-steps', '25', '--max-cost', '1'];
   if (!isatty(0) || !isatty(2)) {
-    say('There is no terminal to ask in, so commands and downloads go ahead without approval.');
+    say('There is no terminal to ask in, so downloads and sandboxed commands go ahead without approval.');
     const model = query('doctor', '-C', copy).find(({ name }) => name === 'model');
     flags.push('--approve', 'auto', ...(model?.detail.startsWith('None is set') ? ['--model', 'local/default'] : []));
   }
@@ -75,6 +75,9 @@ async function withScriptedReplies(copy) {
   const { startScriptedServer } = await import('../dist/lib/testing/index.js');
   const server = await startScriptedServer(SCRIPTED_REPLIES);
   const flags = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`, '--approve', 'auto'];
+  // These replies are known to be harmless.
+  if (query('doctor', '-C', copy).find(({ name }) => name === 'sandbox')?.status !== 'ok')
+    flags.push('--sandbox', 'off');
   try {
     return await runPawl(copy, flags, { env: { ...process.env, no_proxy: '*', NO_PROXY: '*' } });
   } finally {

@@ -38,7 +38,6 @@ export function wideningKeys(project: Settings, base: FullSettings): (keyof Sett
     passEnv: project.passEnv !== undefined,
     container: project.container !== undefined,
     containerOptions: project.containerOptions !== undefined,
-    keepRunsFor: project.keepRunsFor !== undefined,
   };
   // Within the cost budget, a project knows best how long its tasks take.
   const looser = looserKeys({ ...base, ...project }, { ...base, maxSteps: undefined, maxTime: undefined });

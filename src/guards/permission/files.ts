@@ -54,7 +54,7 @@ export function judgeWrite(
     if (has === 'protected' || has === 'hidden') return refuse(cannotBeWritten(path));
     if (isReadOnly && isInside) return refuse(READ_ONLY_RUN);
     if (ruled) return ruled;
-    if (has === 'read-only') return ask('The file is outside the workspace', true);
+    if (has === 'read-only') return ask('The file is outside the workspace', confinement !== undefined);
     const why = steersLaterRuns(workspace, path) ?? (permissions.mode === 'ask' ? ASKS_ALWAYS : undefined);
     return why ? ask(why) : PASS;
   }
