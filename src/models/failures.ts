@@ -84,7 +84,7 @@ function kindOf(status: number | undefined, evidence: string, error: JsonObject,
 function adviceFor(kind: FailureKind, status: number | undefined, evidence: string, source: Source): string {
   if (status === 407) return 'Check the user name and password in HTTPS_PROXY or HTTP_PROXY.';
   if (kind === 'auth') return `Check ${source.keyVariable ?? 'the API key'}, and that it may use this model.`;
-  if (kind === 'quota') return 'The quota or credit is spent: add more or choose another model, then try again.';
+  if (kind === 'quota') return 'The quota or credit is spent: add more or choose another model, then resume the run.';
   if (kind !== 'rejected' || (status !== 404 && status !== 405 && !UNKNOWN_MODEL.test(evidence))) return '';
   if (source.id.startsWith('ollama/'))
     return `Check the name, or run: ollama pull ${source.id.slice('ollama/'.length)}`;

@@ -3,8 +3,8 @@ import type { Confinement, Environment } from '../../core/environment.ts';
 import { PawlError } from '../../core/errors.ts';
 import { patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { watchGitPaths } from '../sandbox/git-watch.ts';
 import { resolved } from '../sandbox/host-files.ts';
+import { watchPaths } from '../sandbox/path-watch.ts';
 import { randomName } from '../watchdog.ts';
 import { containerCommands } from './commands.ts';
 import { findEngine } from './engine.ts';
@@ -31,15 +31,15 @@ export async function openContainer(boundary: Boundary, options: ContainerOption
   const first = await startContainer(engine, { ...options, name, root, hasNetwork, mounts: plan.mounts });
   const commands = containerCommands(engine, name, first, variables);
   const files = containerFiles(engine, name, plan.accessTo);
-  const gitWatch = watchGitPaths();
-  plan.watched.forEach(gitWatch.keep);
+  const pathWatch = watchPaths();
+  plan.watched.forEach(pathWatch.keep);
   let closing: Promise<void> | undefined;
 
   async function close(): Promise<void> {
     await Promise.all([commands.stopAll(), files.close()]);
     await first.close();
     await commands.close();
-    gitWatch.close();
+    pathWatch.close();
   }
 
   const confinement: Confinement = {
@@ -63,7 +63,7 @@ export async function openContainer(boundary: Boundary, options: ContainerOption
         throw new PawlError('environment', `No command can run: ${cause}. Resume the run to get a new container.`);
       }
       const command = await commands.start([program === rgPath && !bringsRipgrep ? 'rg' : program, ...args], onOutput);
-      void command.exited.then(gitWatch.repair);
+      void command.exited.then(pathWatch.repair);
       return command;
     },
     close: () => (closing ??= close()),
