@@ -56,6 +56,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: T
     workspace: root,
     home: setup.home,
     rules: () => rules,
+    saved: setup.saved.filter((rule) => rules.allow.includes(rule)),
     hostCap: hostCapOf(setup.policies),
     confinement: environment.confinement,
     isReadOnly: settings.sandbox === 'read-only',

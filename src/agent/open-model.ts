@@ -10,28 +10,33 @@ export const NO_MODEL = `No model is set, and no provider's key was found. Do on
   - Use a local server: --model ollama/NAME, or --model openai-compatible/NAME --base-url URL.
   - Run an open model on this machine, with no key: --model local/default.`;
 
-export function openModel(
-  setup: Setup,
-  signal?: AbortSignal,
-  onProgress?: (progress: Progress) => void,
-): Promise<Model> {
+export async function openModel(...args: Parameters<typeof openUnpriced>): Promise<Model> {
+  const [{ model: named, settings, policies }] = args;
+  const model = await openUnpriced(...args);
+  const prices = settings.prices?.[typeof named === 'string' ? named : model.id];
+  if (!prices) return model;
+  const own = fixedPricing(prices);
+  if (!policies.some(({ maxCost }) => maxCost !== undefined)) return { ...model, cost: own.cost };
+  // A price of nought must not be a way round the policy's cap.
+  return { ...model, cost: async (usage) => Math.max((await own.cost(usage)) ?? 0, (await model.cost(usage)) ?? 0) };
+}
+
+function openUnpriced(setup: Setup, signal?: AbortSignal, onProgress?: (progress: Progress) => void): Promise<Model> {
   const { model, settings, env, folders } = setup;
   if (model === undefined) throw usageError(NO_MODEL);
   // A model that the caller made is the caller's to close.
   if (typeof model !== 'string') {
     const { id, reasons, contextWindow = settings.contextWindow } = model;
     const prepare: Model['prepare'] = (request) => model.prepare(request);
-    const pricing = settings.prices?.[id] ? fixedPricing(settings.prices[id]) : model;
-    return Promise.resolve({ id, reasons, contextWindow, prepare, cost: (usage) => pricing.cost(usage) });
+    return Promise.resolve({ id, reasons, contextWindow, prepare, cost: (usage) => model.cost(usage) });
   }
-  const { baseUrl, effort, contextWindow, maxOutputTokens, idleTimeout, prices } = settings;
+  const { baseUrl, effort, contextWindow, maxOutputTokens, idleTimeout } = settings;
   return createModel(model, {
     baseUrl,
     effort,
     contextWindow,
     maxOutputTokens,
     idleTimeoutMs: idleTimeout === undefined ? undefined : toMilliseconds(idleTimeout),
-    prices: prices?.[model],
     env,
     dataDir: folders.data,
     signal,

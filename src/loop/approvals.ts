@@ -26,11 +26,14 @@ function termOf({ for: span, minutes }: { for?: string; minutes?: number }): Omi
   return { until: new Date(Date.now() + Math.min(minutes, MOST_MINUTES) * 60_000).toISOString() };
 }
 
-export function nobodyToAsk({ action, detail, why }: Question): Ending {
+export function nobodyToAsk({ action, detail, why, rules }: Question): Ending {
+  const longer = rules.length
+    ? `\nAdd --for run, --for project or --for 15m to grant ${clip(rules.join(', '), 500)}`
+    : '';
   const needed = `Approval is needed, and there is nobody to ask. ${action}: ${clip(detail, 2000)}`;
   return {
     outcome: 'needs_user',
     reason: 'approval_needed',
-    message: `${needed}\n${why}. Answer with: pawl resume --last --allow, or --deny`,
+    message: `${needed}\n${why}. Answer with: pawl resume --last --allow, or --deny${longer}`,
   };
 }

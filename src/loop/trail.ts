@@ -94,8 +94,9 @@ export function follow(trail: Trail, event: Recorded): void {
     case 'call_finished':
       if (trail.openCall?.callId === event.callId) trail.openCall = trail.openWrite = undefined;
       if (event.saw) trail.seen.set(event.saw.path, event.saw.sha256);
-      trail.question = undefined;
       trail.isReplyAbandoned ||= event.status === 'denied' || event.status === 'skipped' || event.isUnknown === true;
+      // Otherwise it is the result of a read that was under way when a later call asked.
+      if (trail.isReplyAbandoned) trail.question = undefined;
       trail.lastJob = event.job ?? trail.lastJob;
       trail.hadJobs ||= event.job !== undefined;
       trail.mayHaveChangedFiles = trail.hadJobs;

@@ -227,7 +227,7 @@ test('bad usage is named, and leaves the journal as it was', async () => {
   expect(await complaint('resume', id, '--allow')).toMatch(/^2 .*not waiting for an approval/);
   expect(await complaint('resume', id, '--allow', '--deny')).toMatch(/^2 .*not both/);
   expect(await complaint('resume', id, '--model', 'anthropic/claude-opus-5-5')).toMatch(/^2 .*No API key/);
-  expect(await complaint('resume')).toMatch(/^2 .*--last/);
+  expect(await complaint('resume', 'mistyped')).toMatch(/^2 .*no run "mistyped"/);
   rmSync(p.dir, { recursive: true });
   expect(await complaint('resume', id)).toMatch(/^2 .*no longer exists/);
   expect(readFileSync(logOf(p), 'utf8')).toBe(original);

@@ -95,6 +95,17 @@ test.runIf(HAS_SANDBOX)(
   },
 );
 
+test("a price of nought does not get round a policy's cap, nor --sandbox off round a denied path", async () => {
+  const p = withPolicy(project(), { maxCost: 1e-9 });
+  const options = {
+    modelOptions: { prices: { input: 1, output: 1 } },
+    prices: { 'scripted/model': { input: 0, output: 0 } },
+  };
+  expect((await play(p, [bash('true')], options)).result.reason).toBe('max_cost');
+  const denying = withPolicy(p, { permissions: { deny: ['read:/srv'] } });
+  expect(settingsOf(denying, { sandbox: 'off' }).settings.sandbox).toBe('workspace');
+});
+
 test('a broken or missing policy stops the run', () => {
   const p = project();
   expect(() => settingsOf(withPolicy(p, { permissions: { allow: ['net:*'] } }))).toThrow(

@@ -135,7 +135,7 @@ test.each([
   [['run', 'x'], /No model is set.*--model local\/default.*about \d/s],
   [['run'], /Give a task/],
   [['fix the tests'], /pawl run "TASK"/],
-  [['show'], /Give one run id, or --last/],
+  [['show', 'a', 'b'], /Give one run id, or --last/],
   [['show', '--last'], /no runs yet/],
   [['show', '../x'], /There is no run/],
   [[], /Give a command/],

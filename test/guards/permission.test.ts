@@ -93,10 +93,23 @@ test.each([
   expect((await questionsOf(p, [bash('touch a')], false)).asked).toHaveLength(1);
 });
 
+test('a grant for the project answers an ask rule in later runs too', async () => {
+  const p = project(ASK_FOR_TOUCH);
+  await questionsOf(p, [bash('touch a')], { for: 'project' });
+  expect((await questionsOf(p, [bash('touch a'), bash('touch b')], false)).statuses).toEqual(['ok', 'denied']);
+});
+
+test('a question that came while reads were under way can still be answered', async () => {
+  const p = project({ a: '1', b: '2' });
+  const options = { approve: 'risky', permissions: { ask: ['read:b'] } };
+  const { id } = await play(p, [together(read('a'), read('b'))], options);
+  expect((await play(p, [], { resume: id, answer: true })).outputs).toEqual(['1\t2']);
+});
+
 test('with no terminal the run waits; resume --allow runs the call once, --deny refuses it, and both are recorded', async () => {
   const p = project(ASK_FOR_TOUCH);
   const { model, server } = await serve([together(bash('cd . && touch a'), bash('touch b'), write('c', ''))]);
-  const resume = (...args: string[]) => pawl(p, ['resume', '--last', ...args]);
+  const resume = (...args: string[]) => pawl(p, ['resume', ...args]);
   expect(await pawl(p, ['run', 'Go.', ...model])).toMatchObject({
     code: 5,
     stderr: expect.stringMatching(/touch a.*--allow/s),

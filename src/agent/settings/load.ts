@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { UserFolders, Variables } from '../../core/folders.ts';
 import type { Check } from '../../core/outcome.ts';
+import type { Rule } from '../../core/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { settingsFromVariables } from './from-text.ts';
 import { readState, rememberedIn } from './machine-state.ts';
@@ -23,6 +24,8 @@ export interface LoadedSettings {
   /** The settings files that exist. */
   files: string[];
   policies: Policy[];
+  /** The rules that the user saved from questions. They are among the settings' allow rules too. */
+  saved: Rule[];
   projectFile?: ProjectFile;
   /** The keys of the project's file that were left out for want of trust. */
   untrusted: (keyof Settings)[];
@@ -87,6 +90,7 @@ export function loadSettings(sources: Sources): LoadedSettings {
     checkSource: given.checks ? 'given' : project.checks && !isTrusted ? 'project' : 'settings',
     files: [userFile, projectFile?.path ?? '', ...policies.map(({ file }) => file)].filter((file) => existsSync(file)),
     policies,
+    saved: remembered.allow,
     projectFile,
     untrusted,
     warnings,

@@ -63,8 +63,11 @@ export function hostCapOf(policies: Policy[]): string[] | undefined {
   return caps.flatMap((cap) => (cap === 'off' ? [] : cap)).filter((host) => caps.every((cap) => isListed(host, cap)));
 }
 
-/** A cap on the network means nothing outside a sandbox, so it demands one too. */
-export const demandsSandbox = ({ sandbox = 'off', network = 'on' }: Policy) => sandbox !== 'off' || network !== 'on';
+/** Outside a sandbox, nothing holds a program to a limit on hosts or paths. So such a limit demands one too. */
+export function demandsSandbox({ sandbox = 'off', network = 'on', permissions }: Policy): boolean {
+  const limitsPrograms = permissions?.deny?.some((rule) => !/^(run|tool):/.test(rule)) ?? false;
+  return sandbox !== 'off' || network !== 'on' || limitsPrograms;
+}
 
 /** Gives the settings as the policy leaves them, and the keys that it had to change. */
 export function enforce(policy: Policy, settings: FullSettings, anchors: { workspace: string; home: string }) {

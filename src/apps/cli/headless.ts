@@ -5,6 +5,7 @@ import { settingsFromFlags, VALUE_FLAGS } from '../../agent/settings/from-text.t
 import type { Setup } from '../../agent/setup.ts';
 import { usageError } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
+import type { ToolCall } from '../../core/messages.ts';
 import { EXIT_CODES } from '../../core/outcome.ts';
 import { printResult } from './describe.ts';
 import type { FlagKinds, Flags } from './flags.ts';
@@ -30,11 +31,13 @@ interface Session {
   /** For when the user has come to trust the project's settings. */
   setUpAgain(): Setup;
   isStdinSpent: boolean;
+  waiting?: readonly ToolCall[];
   work(setup: Setup, signal: AbortSignal): Promise<RunResult>;
 }
 
 /** Gives the exit code. */
-export async function runHeadless({ flags, setup: first, setUpAgain, isStdinSpent, work }: Session): Promise<number> {
+export async function runHeadless(session: Session): Promise<number> {
+  const { flags, setup: first, setUpAgain, isStdinSpent, waiting, work } = session;
   const signal = abortOnSignals();
   const mayAsk = first.settings.approve !== 'auto' || !first.model;
   const asking = mayAsk ? await import('./ask.ts') : undefined;
@@ -45,7 +48,7 @@ export async function runHeadless({ flags, setup: first, setUpAgain, isStdinSpen
   const setup = isNowTrusted ? setUpAgain() : first;
   setup.model ??= await (await import('./offer-embedded.ts')).offerEmbedded(setup.folders.data, prompt, signal);
   setup.onApproval = prompt && asking?.createApprover(prompt);
-  setup.onEvent = flags.has('json') ? jsonListener() : createProgress();
+  setup.onEvent = flags.has('json') ? jsonListener() : createProgress(waiting);
 
   const result = await work(setup, signal);
   const isMissingCheck = result.outcome === 'unverified' && setup.settings.requireCheck;

@@ -13,6 +13,8 @@ Usage:
   pawl doctor         Check the set-up: programs, settings, model and checks
   pawl --version      Print the version
 
+Without an ID, or with --last, a command takes this project's last run.
+
 Flags for every command:
   -C DIR              Work in DIR
   --json              Print one JSON object per line
@@ -75,7 +77,7 @@ Examples:
   pawl run "explain src/parser.ts" --model local/default --tools read,search,list
 `;
 
-const resume = `Usage: pawl resume ID|--last [MESSAGE] [--allow [--for SPAN]|--deny] [flags of pawl run]
+const resume = `Usage: pawl resume [ID|--last] [MESSAGE] [--allow [--for SPAN]|--deny] [flags of pawl run]
 
 Goes on with a run after any ending or crash. A command that was cut off is never run again.
 The run keeps its settings unless flags change them. Budgets count afresh from a MESSAGE.
@@ -92,7 +94,7 @@ Examples:
   pawl resume --last --max-steps 400
 `;
 
-const fork = `Usage: pawl fork ID|--last [MESSAGE] [--at STEP] [--into DIR] [flags of pawl run]
+const fork = `Usage: pawl fork [ID|--last] [MESSAGE] [--at STEP] [--into DIR] [flags of pawl run]
 
 Starts a new run with the files and the conversation as they were after a step, in a new worktree.
 The first run and its files stay as they are.
@@ -104,7 +106,7 @@ Example:
   pawl fork --last --at 12 --model anthropic/claude-opus-5-5
 `;
 
-const diff = `Usage: pawl diff ID|--last [--stat] [--json] [-C DIR]
+const diff = `Usage: pawl diff [ID|--last] [--stat] [--json] [-C DIR]
 
 Prints what the run changed, as a patch that git apply takes. Other people's changes are left out.
 
@@ -114,7 +116,7 @@ Example:
   pawl diff --last | less
 `;
 
-const undo = `Usage: pawl undo ID|--last [--to STEP|--redo] [--dry-run] [--json] [-C DIR]
+const undo = `Usage: pawl undo [ID|--last] [--to STEP|--redo] [--dry-run] [--json] [-C DIR]
 
 Takes back what the run changed, through the shell too, and keeps what anyone else did.
 A file where the two overlap is left alone and shown as a conflict; the exit code is then 1.
@@ -129,7 +131,7 @@ Examples:
   pawl undo --last --redo
 `;
 
-const replay = `Usage: pawl replay ID|--last [--json] [-C DIR]
+const replay = `Usage: pawl replay [ID|--last] [--json] [-C DIR]
 
 Runs the harness again from the journal, with no model and no side effects.
 It stops at the first request that differs from the recorded one, and exits with 1.
@@ -158,7 +160,7 @@ Example:
   pawl runs --all --json
 `;
 
-const show = `Usage: pawl show ID|--last [--request N] [--full] [--json] [-C DIR]
+const show = `Usage: pawl show [ID|--last] [--request N] [--full] [--json] [-C DIR]
 
 Prints a run with the tokens, cost and tool outcomes of each step. Any unique start or end of an ID will do.
 

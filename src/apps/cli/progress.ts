@@ -1,6 +1,7 @@
 // A run as it happens, for a person, on stderr.
 import type { AgentEvent } from '../../agent/event-schema.ts';
 import { count, formatBytes, formatDuration } from '../../core/format.ts';
+import type { ToolCall } from '../../core/messages.ts';
 import { describeCall, lastLines, type Public, printCheck, printStart } from './describe.ts';
 import { indented, stderr } from './terminal.ts';
 
@@ -10,9 +11,10 @@ const BAR_WIDTH = 24;
 /** Their output is for the model. A person needs only to know how much there was. */
 const LOOKUPS = ['read', 'search', 'list'];
 
-export function createProgress(): (event: AgentEvent) => void {
+/** `waiting` are the calls that a resumed run begins with. */
+export function createProgress(waiting: readonly ToolCall[] = []): (event: AgentEvent) => void {
   const showDownload = createDownloadBar();
-  let calls = new Map<string, string>();
+  let calls = new Map(waiting.map((call) => [call.id, describeCall(call)]));
   let lastAnnounced: string | undefined;
   let streaming: 'text' | 'reasoning' | undefined;
 
@@ -25,13 +27,13 @@ export function createProgress(): (event: AgentEvent) => void {
     stderr.write(isNew ? text.trimStart() : text, kind === 'reasoning' ? 'dim' : undefined);
   }
 
-  function announce(callId: string, name: string): void {
-    if (lastAnnounced !== callId) stderr.line(`> ${calls.get(callId) ?? name}`, 'cyan');
+  function announce(callId: string): void {
+    if (lastAnnounced !== callId) stderr.line(`> ${calls.get(callId)}`, 'cyan');
     lastAnnounced = callId;
   }
 
   function showOutcome({ call_id, name, status, output }: Public<'tool_finished'>): void {
-    announce(call_id, name);
+    announce(call_id);
     const isLookup = status === 'ok' && LOOKUPS.includes(name) && output.includes('\n');
     const summary = isLookup ? count(output.split('\n').length, 'line') : lastLines(output, OUTPUT_LINES);
     stderr.line(indented(summary, '    '), status === 'ok' ? 'dim' : 'yellow');
@@ -59,7 +61,7 @@ export function createProgress(): (event: AgentEvent) => void {
         lastAnnounced = undefined;
         return;
       case 'tool_started':
-        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id, event.name);
+        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id);
       case 'tool_finished':
         return showOutcome(event);
       case 'retry':

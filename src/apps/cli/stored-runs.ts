@@ -28,9 +28,10 @@ export async function* headersOf(
   }
 }
 
-/** For a command that also takes words: they follow the id, or stand alone after --last. */
+/** For a command that also takes words: they follow the id, or stand alone. */
 export async function findRunAndWords(store: Store, flags: Flags): Promise<[RunHeader, string | undefined]> {
-  const idCount = flags.has('last') ? 0 : 1;
+  // A single word may be a mistyped id, which must not be sent to the last run as a message.
+  const idCount = flags.has('last') || /\s/.test(flags.positionals[0] ?? '') ? 0 : 1;
   const words = flags.positionals.slice(idCount);
   const header = await findRun(store, { ...flags, positionals: flags.positionals.slice(0, idCount) });
   return [header, words.length ? words.join(' ') : undefined];
@@ -51,9 +52,10 @@ export function stepIn(flags: Flags, name: string): number | undefined {
   throw usageError(`--${name} must be the number of a step, or 0 for the start, but it is "${text}". See: pawl show`);
 }
 
+/** With no id, this project's last run. */
 export async function findRun(store: Store, flags: Flags): Promise<RunHeader> {
   const [wanted, ...more] = flags.positionals;
-  if (more.length || flags.has('last') === Boolean(wanted))
+  if (more.length || wanted === '' || (flags.has('last') && wanted))
     throw usageError('Give one run id, or --last. See: pawl runs');
   if (!wanted) {
     // To pass over a run of a newer format could mean undoing the wrong one.

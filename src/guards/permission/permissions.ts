@@ -1,6 +1,6 @@
 import type { Confinement } from '../../core/environment.ts';
 import type { ApprovalMode } from '../../core/guard.ts';
-import type { Rules } from '../../core/rules.ts';
+import type { Rule, Rules } from '../../core/rules.ts';
 
 export interface Permissions {
   mode: ApprovalMode;
@@ -9,6 +9,8 @@ export interface Permissions {
   home: string;
   /** Merged from all settings. `read:` and `write:` patterns are absolute, may be globs, and cover what is under them. */
   rules(): Rules;
+  /** What the user has granted for the whole project. Unlike an allow rule, it also answers an ask rule. */
+  saved?: Rule[];
   /** From the machine's policy: access to any other host is refused, whatever else says. */
   hostCap?: string[];
   /** Absent: no sandbox. */

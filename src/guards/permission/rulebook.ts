@@ -30,9 +30,9 @@ export function standingDoubt({ confinement, mode }: Permissions): string | unde
   return mode === 'ask' ? ASKS_ALWAYS : undefined;
 }
 
-export function openRulebook({ rules, now = Date.now }: Permissions, { grants }: RunState): Rulebook {
+export function openRulebook({ rules, saved = [], now = Date.now }: Permissions, { grants }: RunState): Rulebook {
   const live = grants.filter(({ until }) => until === undefined || Date.parse(until) > now());
-  return { ...rules(), granted: live.map(({ rule }) => rule) };
+  return { ...rules(), granted: [...live.map(({ rule }) => rule), ...saved] };
 }
 
 export const denial = (rule: Rule, what: string) =>

@@ -1,4 +1,4 @@
-import { readState, remember, rememberedIn } from '../../../agent/settings/machine-state.ts';
+import { remember } from '../../../agent/settings/machine-state.ts';
 import { joinRules } from '../../../agent/settings/permissions.ts';
 import { setUp } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
@@ -10,8 +10,7 @@ export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('permissions', args, { forget: 'value' });
   if (flags.positionals.length) throw usageError('pawl permissions takes no arguments. See: pawl permissions --help');
   const look = () => setUp({ cwd: flags.value('C') });
-  const { folders, project } = look();
-  const saved = rememberedIn(readState(folders.data), project).allow;
+  const { folders, project, saved } = look();
   const unwanted = flags.values('forget');
   const unknown = unwanted.find((rule) => rule !== 'trust' && !saved.includes(rule));
   if (unknown !== undefined)

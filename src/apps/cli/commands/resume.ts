@@ -30,6 +30,7 @@ export function resume(store: Store, id: string, flags: Flags, resumption: Resum
       setup: again(),
       setUpAgain: again,
       isStdinSpent: false,
+      waiting: stored.state.waiting,
       work: (setup, signal) => resumeRun(setup, stored, journal, { ...resumption, signal }),
     });
   });

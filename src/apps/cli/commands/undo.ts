@@ -13,7 +13,7 @@ export async function command(args: string[]): Promise<number> {
   const to = flags.has('redo') ? 'redo' : (stepIn(flags, 'to') ?? 0);
   const isDryRun = flags.has('dry-run');
   const store = openStore();
-  const { id } = await findRun(store, flags);
+  const { id, workspace } = await findRun(store, flags);
   let wasUndone = false;
 
   function work(stored: StoredRun, journal?: Journal): Promise<Undone> {
@@ -29,6 +29,7 @@ export async function command(args: string[]): Promise<number> {
     const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch: patch }));
     printJson({ type: 'undo', run_id: id, dry_run: isDryRun, actions, conflicts, not_covered: plan.uncovered });
   } else {
+    stdout.line(`Run ${id} in ${workspace}`, 'bold');
     printPlan(plan);
     const redo = `pawl undo ${id} --redo`;
     const files = count(plan.actions.length, 'file');
