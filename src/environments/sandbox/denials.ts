@@ -11,9 +11,9 @@ import { isReplaced, mayWrite } from './zones.ts';
 
 const MOST = { lines: 200, lineLength: 2000, rules: 12 };
 
-const WRITE_FAULT = process.platform === 'darwin' ? /operation not permitted|EPERM/i : /read-only file system|EROFS/i;
-const BUSY_FAULT = /resource busy|EBUSY/i;
-const READ_FAULT = /no such file|ENOENT|permission denied|EACCES|not permitted|connection refused|ECONNREFUSED/i;
+const WRITE_FAULT = process.platform === 'darwin' ? /operation not permitted/i : /read-only file system/i;
+const BUSY_FAULT = /resource busy/i;
+const READ_FAULT = /no such file|permission denied|not permitted|connection refused|connect E[A-Z]+ \//i;
 const FILE_FAULT = new RegExp([WRITE_FAULT, BUSY_FAULT, READ_FAULT].map(({ source }) => source).join('|'), 'i');
 const REFUSED = /connection refused|ECONNREFUSED|(couldn't|could not|can't|failed to) connect/i;
 const LOCAL_PORT = /(?:localhost|127\.0\.0\.1|::1)\b[^\d\n]{1,12}(\d{2,5})\b|(?:port[ =]|-p ?)(\d{2,5})\b/gi;
@@ -64,6 +64,8 @@ function fileDenials(line: string, { site, layout, argv }: Evidence): Rule[] {
   // Of several paths, as in a copy, the target comes last.
   for (const name of namesIn(line).reverse()) {
     const written = resolve(base, name);
+    // A relative name counts from a folder that is only guessed.
+    if (!name.startsWith('/') && !statOf(dirname(written))) continue;
     const path = isReplaced(layout.zoneOf(written)) ? written : resolved(written);
     const zone = layout.zoneOf(path);
     if (zone.final) return [];
@@ -91,7 +93,8 @@ function namesIn(line: string): string[] {
   const field = /(?:^|: )([^:]+?)(?:: | \()(?:read-only|no such|permission|operation|device or|connect)/i.exec(
     line,
   )?.[1];
-  if (field?.startsWith('/')) return [field];
+  const absolute = /(?:^| )(\/.*)/.exec(field ?? '')?.[1];
+  if (absolute) return absolute.split(/ (?=\/)/);
   const words = (field ?? line.replace(/^\S+: /, '')).split(/\s+/).map((word) => word.replace(/[:,.]$/, ''));
   return field && words.length === 1 ? words : words.filter((word) => word.includes('/') && !word.includes('://'));
 }

@@ -1,5 +1,14 @@
 // Looks at the user's files, where anything may be missing or unreadable and neither is a fault.
-import { type Dirent, lstatSync, readdirSync, readFileSync, readlinkSync, type Stats, statSync } from 'node:fs';
+import {
+  type Dirent,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  renameSync,
+  type Stats,
+  statSync,
+} from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { realPathOf } from '../atomic-write.ts';
@@ -44,6 +53,9 @@ export function linksOn(path: string): string[] {
   }
   return links;
 }
+
+/** Safer than deleting: nothing is lost, and no link is followed that a command swaps in meanwhile. */
+export const moveAside = (path: string) => renameSync(path, `${path}.moved-${Math.random().toString(36).slice(2, 8)}`);
 
 /** The home folder that ssh and Java use, whatever HOME says. */
 export const accountHome = () => attempt(() => resolved(userInfo().homedir));

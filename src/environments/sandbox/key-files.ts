@@ -6,14 +6,14 @@ const words = (text: string) => text.trim().split(/\s+/);
 const IN_HOME = words(`
   .ssh .gnupg .password-store .netrc .git-credentials .git-credential-cache .pgpass .my.cnf
   .aws .azure .oci .kube .docker .s3cfg .boto .vault-token .terraformrc .terraform.d/credentials.tfrc.json
-  .npmrc .yarnrc .yarnrc.yml .pypirc .gem/credentials .composer/auth.json .nuget/NuGet/NuGet.Config
+  .npmrc .yarnrc .yarnrc.yml .pypirc .pip/pip.conf .gem/credentials .composer/auth.json .nuget/NuGet/NuGet.Config
   .m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .huggingface/token
   .claude .claude.json .codex .gemini .qwen .pi .continue .aider.conf.yml .openhands .ollama/id_ed25519
   .bash_history .zsh_history .mozilla .Xauthority Library/Keychains Library/Cookies`);
 
 const IN_CONFIG = words(`
   gh hub glab-cli gcloud doctl rclone op sops git/credentials containers/auth.json pypoetry/auth.toml
-  github-copilot goose google-chrome chromium`);
+  pip/pip.conf github-copilot goose google-chrome chromium`);
 
 const IN_DATA = words('keyrings opencode/auth.json uv/credentials');
 const IN_CACHE = words('huggingface/token huggingface/stored_tokens git/credential');
@@ -50,8 +50,8 @@ const PASSWORD_IN_ADDRESS = /(?<=:\/\/)[^\s/@<]+@/g;
 
 /** Key files that also hold settings, such as a registry's address, which tools cannot do without. */
 export const holdsSettings = (path: string) =>
-  /(npmrc|\.yarnrc(\.yml)?|\/settings\.xml|\/gradle\.properties)$/.test(path);
+  /(npmrc|\.yarnrc(\.yml)?|\/pip\.conf|\/settings\.xml|\/gradle\.properties)$/.test(path);
 
 export function withoutCredentials(path: string, text: string): string {
-  return text.replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, '').replace(PASSWORD_IN_ADDRESS, '');
+  return text.replace(PASSWORD_IN_ADDRESS, '').replace(path.endsWith('.xml') ? SECRET_ELEMENT : SECRET_LINE, '');
 }

@@ -6,6 +6,9 @@ import type { Boundary } from '../boundary.ts';
 import { accountHome, resolved, statOf, textOf } from './host-files.ts';
 import { folderFrom } from './key-files.ts';
 
+/** pyenv is written in bash, which takes this for a function that does nothing. */
+const NO_REHASH = { 'BASH_FUNC_pyenv-rehash%%': '() { :; }' };
+
 interface Cache {
   name: string;
   /** The user's. */
@@ -22,6 +25,7 @@ export function knownCaches({ home, env }: Boundary): Cache[] {
   const goPackages = resolved(join(at(go('GOPATH')?.split(':')[0], 'go'), 'pkg'));
   const goModules = folderFrom(go('GOMODCACHE'), join(goPackages, 'mod'));
   const goProxy = go('GOPROXY') ?? 'https://proxy.golang.org,direct';
+  const shims = join(at(env.PYENV_ROOT, '.pyenv'), 'shims');
   const account = accountHome() ?? home;
   const javaHome = /-Duser\.home=(\S+)/.exec(env.MAVEN_OPTS ?? '')?.[1] ?? account;
   const moved = (variable: string): Cache[] =>
@@ -75,6 +79,8 @@ export function knownCaches({ home, env }: Boundary): Cache[] {
     ...(resolved(javaHome) === resolved(home)
       ? []
       : [{ name: 'maven-home', path: at(undefined, '.m2'), redirect: () => ({}) }]),
+    // Through pyenv, `pip install` fails at the end if it cannot rewrite these.
+    { name: 'pyenv-shims', path: shims, redirect: () => (statOf(shims) ? NO_REHASH : {}) },
     { name: 'gradle', path: at(env.GRADLE_USER_HOME, '.gradle'), redirect: (folder) => ({ GRADLE_USER_HOME: folder }) },
     ...['GOMODCACHE', 'GOCACHE', 'PIP_CACHE_DIR', 'UV_CACHE_DIR'].flatMap(moved),
   ];

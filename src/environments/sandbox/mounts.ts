@@ -1,7 +1,7 @@
 // Turns zones into the mounts that both Linux back ends make.
-import { lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { lstatSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { statOf, textOf } from './host-files.ts';
+import { moveAside, statOf, textOf } from './host-files.ts';
 import { holdsSettings, withoutCredentials } from './key-files.ts';
 import { inOrder, isReplaced, mayWrite, movableAbove, type Zone, zoneAt } from './zones.ts';
 
@@ -55,7 +55,7 @@ function mountFor(zone: Zone, around: Zone, scratch: string): Mount | undefined 
 function makeMountPoint(point: string, like: string): void {
   const [found, wantsFolder] = [lstatSync(point, { throwIfNoEntry: false }), statOf(like)?.isDirectory()];
   if (wantsFolder ? found?.isDirectory() : found?.isFile()) return;
-  rmSync(point, { recursive: true, force: true });
+  if (found) moveAside(point);
   if (wantsFolder) mkdirSync(point);
   else writeFileSync(point, '', { flag: 'wx' });
 }

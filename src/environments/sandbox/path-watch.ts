@@ -1,7 +1,7 @@
 // A mount needs a file or a folder to sit on. Guarded paths that are missing, or are links, are watched instead.
-import { type FSWatcher, lstatSync, rmSync, symlinkSync, watch } from 'node:fs';
+import { type FSWatcher, lstatSync, symlinkSync, unlinkSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, linkTarget, resolved } from './host-files.ts';
+import { attempt, linkTarget, moveAside, resolved } from './host-files.ts';
 
 export type PathWatch = ReturnType<typeof watchPaths>;
 
@@ -14,10 +14,12 @@ export function watchPaths() {
   function repair(): void {
     for (const [path, target] of expected) {
       attempt(() => {
-        const intact = target ? linkTarget(path) === target : !lstatSync(path, { throwIfNoEntry: false });
-        if (intact || resolved(dirname(path)) !== dirname(path)) return;
+        const found = lstatSync(path, { throwIfNoEntry: false });
+        if ((target ? linkTarget(path) === target : !found) || resolved(dirname(path)) !== dirname(path)) return;
         repairs++;
-        rmSync(path, { recursive: true, force: true });
+        // A file in a link's place may be the user's own, saved there by an editor.
+        if (found?.isSymbolicLink() || (found?.isFile() && !target)) unlinkSync(path);
+        else if (found) moveAside(path);
         if (target) symlinkSync(target, path);
       });
     }

@@ -18,10 +18,13 @@ export interface Zone {
 
 const EVERYTHING: Zone = { path: '/', access: 'read-only' };
 
+/** Asked thousands of times at each start, and the first test spares nearly all of the second. */
+const holds = (zone: Zone, path: string) => path.startsWith(zone.path) && isWithin(zone.path, path);
+
 /** The innermost zone around a path. Of two at one place, the later counts. */
 export function zoneAt(zones: readonly Zone[], path: string): Zone {
   return zones.reduce(
-    (best, zone) => (zone.path.length >= best.path.length && isWithin(zone.path, path) ? zone : best),
+    (best, zone) => (zone.path.length >= best.path.length && holds(zone, path) ? zone : best),
     EVERYTHING,
   );
 }

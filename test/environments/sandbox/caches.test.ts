@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { project, writeFiles } from '../../support/project.ts';
-import { onEachBackEnd, sandboxed, withoutOverlays } from './support.ts';
+import { onEachBackEnd, sandboxed, serve, withoutOverlays } from './support.ts';
 
 onEachBackEnd((backEnd) => {
   const CACHE = 'cache=$(printenv npm_config_cache || echo ~/.npm)/_cacache; : npm';
@@ -30,6 +30,26 @@ onEachBackEnd((backEnd) => {
     expect((await sh('mkdir -p "$XDG_CACHE_HOME/tool" "$CARGO_HOME/registry"')).code).toBe(0);
     expect(readdirSync(place.home).sort()).toEqual(['.gitconfig', 'pawl']);
   });
+
+  it('sees what a command with wider access has downloaded', async () => {
+    const [place, { port }] = [cached(), await serve()];
+    const { sh, shWith } = sandboxed(backEnd, place);
+    expect((await sh(`${CACHE}; cat $cache/new`)).code).toBe(1);
+    const download = `${CACHE}; curl -so $cache/new http://localhost:${port}/`;
+    await (await shWith([`write:${place.base}/out`, `net:localhost:${port}`], download)).command.ended;
+    expect((await sh(`${CACHE}; cat $cache/new`)).output).toBe('from the host');
+  });
+
+  it.runIf(backEnd.name === 'bubblewrap' && process.env.PAWL_TEST_REQUIRE_SANDBOX === '1')(
+    'has overlays with a bubblewrap that cannot mount them itself',
+    async () => {
+      const place = cached();
+      const older = { ...withoutOverlays(backEnd, place), path: backEnd.path };
+      const script = `${CACHE}; echo new >> $cache/old; cat $cache/old`;
+      expect((await sandboxed(older, place).sh(script)).output).toBe('old\nnew\n');
+      expect(place.sh('cat ~/.npm/_cacache/old ~/pawl/caches/0/npm/_cacache/old')).toBe('old\nold\nnew\n');
+    },
+  );
 
   it('copies the cache where there are no overlays', async () => {
     const place = cached();

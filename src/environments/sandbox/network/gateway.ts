@@ -3,16 +3,14 @@ import { once } from 'node:events';
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Variables } from '../../../core/folders.ts';
 import { HOST_PATTERN } from '../../../core/rules.ts';
-import { waitFor } from '../../../core/timing.ts';
 import type { HelperProcess } from '../helper-process.ts';
-import type { Greeting } from '../protocol.ts';
+import { GREETING, readGreeting } from './greeting.ts';
 import { createLeases, type Lease } from './leases.ts';
 import { isThisMachine, judge, type NetPolicy } from './policy.ts';
 import { listen, listeningPorts, splice } from './sockets.ts';
 
 const MOST_CONNECTIONS = 512;
 const MOST_PORTS = 64;
-const GREETING = { bytes: 256, deadlineMs: 10_000 };
 
 export type Gateway = Awaited<ReturnType<typeof openGateway>>;
 
@@ -155,24 +153,4 @@ export async function openGateway(path: string, standing: NetPolicy, env: Variab
       for (const socket of sockets) socket.destroy();
     },
   };
-}
-
-async function readGreeting(socket: Socket): Promise<Greeting> {
-  const line = new Promise<string>((resolve) => {
-    let held = Buffer.alloc(0);
-    socket
-      .on('end', () => resolve(''))
-      .on('data', function collect(chunk) {
-        held = Buffer.concat([held, chunk]);
-        const end = held.indexOf('\n');
-        if (end < 0 && held.length < GREETING.bytes) return;
-        socket
-          .pause()
-          .off('data', collect)
-          .unshift(held.subarray(end + 1));
-        resolve(held.toString('utf8', 0, Math.max(end, 0)));
-      });
-  });
-  const waited = await waitFor(line, GREETING.deadlineMs);
-  return JSON.parse(waited.type === 'done' ? waited.value : '');
 }

@@ -1,6 +1,8 @@
 import type { Variables } from '../../../core/folders.ts';
 
 const LOOPBACK = 'localhost,127.0.0.1,::1,0.0.0.0';
+/** Otherwise pip and cargo each spend ten seconds on a refusal. */
+const OFFLINE = { npm_config_prefer_offline: 'true', PIP_RETRIES: '0', CARGO_NET_RETRY: '0' };
 
 /** Sends tools to the proxy. That is done with the network off too, so that a denial can name its host. */
 export function proxyVariables(env: Variables, host: string, port: number, offline: boolean): Variables {
@@ -30,6 +32,6 @@ export function proxyVariables(env: Variables, host: string, port: number, offli
     PIP_DISABLE_PIP_VERSION_CHECK: '1',
     DO_NOT_TRACK: '1',
     // Some versions of Node print a warning for this variable, so it is set only where it can help.
-    ...(offline ? { npm_config_prefer_offline: 'true' } : { NODE_USE_ENV_PROXY: '1' }),
+    ...(offline ? OFFLINE : { NODE_USE_ENV_PROXY: '1' }),
   };
 }
