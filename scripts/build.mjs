@@ -1,4 +1,4 @@
-// Builds the command, the library and its types into dist/. `--schemas` also rewrites schemas/.
+// Builds the command, the library and its types into dist/. `--schemas` first rewrites schemas/ and the tools' definitions.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -13,6 +13,21 @@ const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 /** Small, or needed at launch. The other dependencies load from node_modules when first used. */
 const INLINED = ['zod', 'jsonc-parser', 'eventsource-parser', 'diff', 'image-meta', 'unbash', 'ignore'];
 
+if (process.argv.includes('--schemas')) {
+  const outfile = 'node_modules/.cache/published-schemas.mjs';
+  await build({
+    ...common,
+    entryPoints: ['src/agent/published-schemas.ts'],
+    outfile,
+    format: 'esm',
+    packages: 'external',
+  });
+  const { publishedSchemas } = await import(`../${outfile}`);
+  for (const [name, schema] of Object.entries(await publishedSchemas())) {
+    writeFileSync(name, `${JSON.stringify(schema, null, 2)}\n`);
+  }
+}
+
 // The command is one script, since loading modules one by one is slow. src/apps/cli/launcher.ts runs it.
 const command = await build({
   ...common,
@@ -24,8 +39,7 @@ const command = await build({
   banner: { js: '(function (require, importModule, __filename) {"use strict";' },
   footer: { js: '})' },
   define: { 'import.meta.url': '__filename' },
-  minifySyntax: true,
-  minifyWhitespace: true,
+  minify: true,
   lineLimit: 200,
 });
 await build({
@@ -43,7 +57,10 @@ await build({
   format: 'cjs',
 });
 chmodSync('dist/pawl.js', 0o755);
-writeFileSync('dist/command.js', command.outputFiles[0].text.replace(/\bimport\(/g, 'importModule('));
+const script = command.outputFiles[0].text.replace(/\bimport\(/g, 'importModule(');
+// As ASCII, it is read without being decoded.
+const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync('dist/command.js', script.replace(/[\u0080-\uffff]/g, escaped));
 
 await build({
   ...common,
@@ -71,18 +88,3 @@ const notices = [...new Set(bundled.filter(Boolean))].sort().map((name) => {
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `command.js includes these packages.\n\n${notices.join('\n')}`);
 
 await saveBytecode();
-
-if (process.argv.includes('--schemas')) {
-  const outfile = 'node_modules/.cache/published-schemas.mjs';
-  await build({
-    ...common,
-    entryPoints: ['src/agent/published-schemas.ts'],
-    outfile,
-    format: 'esm',
-    packages: 'external',
-  });
-  const { publishedSchemas } = await import(`../${outfile}`);
-  for (const [name, schema] of Object.entries(publishedSchemas())) {
-    writeFileSync(join('schemas', name), `${JSON.stringify(schema, null, 2)}\n`);
-  }
-}

@@ -1,6 +1,7 @@
 // V8 compiles a function when it is first called, so the bytecode worth saving is what a short run leaves behind.
+// That run calls no tool: all that is saved must be loaded before the first request.
 import { execFile } from 'node:child_process';
-import { mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, renameSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
@@ -9,19 +10,12 @@ const RUN_AND_SAVE = `
   const { script } = require(process.argv[1]);
   process.on('exit', () => require('node:fs').writeFileSync(process.argv[1] + '.saved', script.createCachedData()));`;
 
-const REPLIES = [
-  { text: 'Looking.', calls: [{ name: 'read', arguments: { path: 'file' } }] },
-  { calls: [{ name: 'bash', arguments: { command: 'echo' } }] },
-  { text: 'Done.' },
-];
-
 export async function saveBytecode() {
   const folder = mkdtempSync(join(tmpdir(), 'pawl-build-'));
   let server;
   try {
     const { startScriptedServer } = await import('../dist/lib/testing/index.js');
-    server = await startScriptedServer(REPLIES);
-    writeFileSync(join(folder, 'file'), 'text\n');
+    server = await startScriptedServer([{ text: 'Done.' }]);
     const model = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`];
     const args = ['run', 'task', ...model, '--max-cost', '1', '--max-steps', '5', '--no-check', '--json'];
     const env = { PATH: process.env.PATH, HOME: folder, PAWL_HOME: join(folder, 'home') };

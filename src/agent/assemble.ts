@@ -13,7 +13,7 @@ import type { Run } from '../loop/run.ts';
 import type { Trail } from '../loop/trail.ts';
 import { checkRunner } from '../supervisor/run-checks.ts';
 import type { Supervision } from '../supervisor/supervise.ts';
-import { BUILT_IN, type ToolMemory } from '../tools/built-in.ts';
+import { builtInTools, type ToolMemory } from '../tools/built-in.ts';
 import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
@@ -32,6 +32,8 @@ export interface Opened {
   environment: Environment;
   snapshots: Snapshots;
   redaction: Redaction;
+  toolbox: Toolbox;
+  warnings: string[];
 }
 
 export interface Assembly extends Opened {
@@ -42,12 +44,10 @@ export interface Assembly extends Opened {
   windUp(run: Run): Promise<string[]>;
 }
 
-export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: Trail): Assembly {
+export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembly {
   const { settings, workspace: root } = setup;
   const { model, walls, environment, snapshots, redaction } = opened;
-  const seen = createSeenFiles(environment, trail.seen);
-  const jobs = createJobs(trail.lastJob);
-  const tools = chooseTools(setup, { seen, jobs });
+  const { tools, seen, jobs } = opened.toolbox;
   const files = watchFiles({ root, snapshots, isBusy: () => jobs.running().length > 0, onChange: redaction.lookAt });
   const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
   const rules = joinRules([settings.permissions, { allow: walls.by ? hosts.map((host) => `net:${host}`) : [] }]);
@@ -66,7 +66,12 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: T
     model,
     environment,
     tools,
-    guards: [redaction.guard, markerGuard(redaction.markerIn), permissionGuard(permissions), seen.guard],
+    guards: [
+      redaction.guard,
+      markerGuard(redaction.markerIn),
+      permissionGuard(permissions),
+      seen.guardFor(environment),
+    ],
     redactor: redaction,
     maxChars: observationLimit(model.contextWindow),
     files,
@@ -108,7 +113,10 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[], trail: T
   };
 }
 
-function chooseTools({ tools: own = [], settings }: Setup, memory: ToolMemory): Tool[] {
-  const makers = new Map([...Object.entries(BUILT_IN), ...own.map((tool) => [tool.name, () => tool] as const)]);
-  return [...makers].filter(([name]) => settings.offeredTools?.includes(name) ?? true).map(([, make]) => make(memory));
+type Toolbox = ToolMemory & { tools: Tool[] };
+
+export function openToolbox({ tools: own = [], settings, workspace }: Setup, trail: Trail): Toolbox {
+  const memory = { seen: createSeenFiles(workspace, trail.seen), jobs: createJobs(trail.lastJob) };
+  const byName = new Map([...builtInTools(memory), ...own].map((tool) => [tool.name, tool]));
+  return { ...memory, tools: [...byName.values()].filter(({ name }) => settings.offeredTools?.includes(name) ?? true) };
 }

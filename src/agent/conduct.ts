@@ -1,5 +1,6 @@
 // One process's share of a run, new or resumed. Whatever goes wrong, it ends with a named outcome and nothing left running.
 import { messageOf, PawlError } from '../core/errors.ts';
+import type { Progress } from '../core/model.ts';
 import { CANCELLED, type Check, type Ending } from '../core/outcome.ts';
 import type { Journal, RunHeader } from '../core/store.ts';
 import { budgetGuard, outOfTime } from '../guards/budget.ts';
@@ -9,7 +10,7 @@ import type { History } from '../loop/history.ts';
 import { openRun, type Run } from '../loop/run.ts';
 import type { Trail } from '../loop/trail.ts';
 import { supervise } from '../supervisor/supervise.ts';
-import { type Assembly, assemble } from './assemble.ts';
+import { type Assembly, assemble, openToolbox } from './assemble.ts';
 import type { RunResult } from './event-schema.ts';
 import { approverFor, listenerFor } from './listeners.ts';
 import { openModel } from './open-model.ts';
@@ -47,32 +48,35 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
   let run: Run | undefined;
   let changedFiles: string[] = [];
 
-  async function work(): Promise<Ending> {
-    // First, so that a run which cannot start downloads no model.
-    const place = await choosePlace(setup);
-    const model = owned(
-      await openModel(setup, signal, (progress) => listen({ type: 'progress', progress }, history.state)),
-    );
+  async function open(): Promise<{ journal: Journal; assembly: Assembly }> {
+    // Trying a sandbox takes a process, so the rest loads meanwhile. Only a download waits for the answer.
+    const placing = choosePlace(setup);
+    placing.catch(() => {});
+    if (String(setup.model).startsWith('local/')) await placing;
+    const onProgress = (progress: Progress) => listen({ type: 'progress', progress }, history.state);
+    const model = owned(await openModel(setup, signal, onProgress));
     const redaction = openRedaction(setup);
+    const snapshots = owned(snapshotsOf(setup, history.state));
+    const toolbox = openToolbox(setup, trail);
+    const { walls, warnings, open: openEnvironment } = await placing;
+
     const journal = owned(await opening.openJournal());
     const outputs = [header.id, ...trail.ancestors].map(fileStore(setup.folders.data).outputFolder);
-    const environment = await place.open(redaction.env, outputs);
+    const environment = await openEnvironment(redaction.env, outputs);
     if (!setup.environment) owned(environment);
-    const snapshots = owned(snapshotsOf(setup, history.state));
-    const assembly = assemble(
-      setup,
-      { model, walls: place.walls, environment, snapshots, redaction },
-      opening.checks,
-      trail,
-    );
+    const opened = { model, walls, environment, snapshots, redaction, toolbox, warnings };
+    return { journal, assembly: assemble(setup, opened, opening.checks) };
+  }
 
+  async function work(): Promise<Ending> {
+    const { journal, assembly } = await open();
     const { limits } = assembly.terms;
     const approve = approverFor(setup, opening.standingAnswer);
     const timing = { spentMs: trail.spentMs, maxTimeMs: limits.maxTimeMs, outOfTime: outOfTime(limits) };
     const opened = owned(openRun({ journal, history, ...timing, signal, listen, approve }));
     run = opened;
-    const warnings = [...setup.warnings, ...place.warnings, ...(await opening.begin(opened, assembly))];
-    const warming = setTimeout(() => environment.confinement?.warm(), WARM_AFTER_MS);
+    const warnings = [...setup.warnings, ...assembly.warnings, ...(await opening.begin(opened, assembly))];
+    const warming = setTimeout(() => assembly.environment.confinement?.ready().catch(() => {}), WARM_AFTER_MS);
     owned({ close: () => clearTimeout(warming) });
     let ending = await goOn(opened, assembly, warnings).catch(endingFor);
     // A fault on the way out is reported in place of the ending, unless that already is one.

@@ -1,10 +1,13 @@
 import * as z from 'zod';
+import { BUILT_IN } from '../tools/built-in.ts';
+import { createSeenFiles } from '../tools/files/seen-files.ts';
+import { createJobs } from '../tools/shell/jobs.ts';
 import { eventSchema } from './event-schema.ts';
 import { POLICY_FIELDS } from './settings/policy.ts';
 import { FIELDS } from './settings/schema.ts';
 
-/** The contents of schemas/, by file name. `npm run build -- --schemas` writes them. */
-export function publishedSchemas() {
+/** The files that `npm run build -- --schemas` writes, by their paths. */
+export async function publishedSchemas() {
   const fileOf = (all: Record<string, () => z.ZodType>) => {
     const fields = Object.fromEntries(Object.entries(all).map(([key, field]) => [key, field().optional()]));
     return z.strictObject({ $schema: z.string().optional(), ...fields });
@@ -12,8 +15,15 @@ export function publishedSchemas() {
   // As input, objects stay open, so that a later release may add fields to an event.
   const publish = (title: string, schema: z.ZodType) => ({ title, ...z.toJSONSchema(schema, { io: 'input' }) });
   return {
-    'config.schema.json': publish("Pawl's config.json", fileOf(FIELDS)),
-    'policy.schema.json': publish("Pawl's policy.json", fileOf(POLICY_FIELDS)),
-    'events.schema.json': publish('One line of pawl run --json', eventSchema),
+    'schemas/config.schema.json': publish("Pawl's config.json", fileOf(FIELDS)),
+    'schemas/policy.schema.json': publish("Pawl's policy.json", fileOf(POLICY_FIELDS)),
+    'schemas/events.schema.json': publish('One line of pawl run --json', eventSchema),
+    'src/tools/built-in.json': await toolSpecs(),
   };
+}
+
+async function toolSpecs() {
+  const memory = { seen: createSeenFiles('/'), jobs: createJobs() };
+  const tools = await Promise.all(Object.values(BUILT_IN).map((load) => load(memory)));
+  return Object.fromEntries(tools.map(({ name, accept: _, ...spec }) => [name, spec]));
 }

@@ -30,8 +30,8 @@ export interface Confinement {
   accessTo(path: string): 'writable' | 'private' | 'read-only' | 'protected' | 'hidden';
   /** The same place with more access: `net:`, `read:` and `write:` rules, or `unsandboxed`. Closed with its parent. */
   widen(access: readonly Rule[]): Environment;
-  /** Starts whatever the first command would otherwise wait for. */
-  warm(): void;
+  /** Starts whatever the first command would otherwise wait for. Rejects if the walls cannot be put up. */
+  ready(): Promise<void>;
 }
 
 export interface FileInfo {

@@ -118,7 +118,7 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
   };
 }
 
-function statFile(path: string): FileInfo | undefined {
+export function statFile(path: string): FileInfo | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;

@@ -20,6 +20,8 @@ export async function runCalls(run: Run, parts: LoopParts): Promise<Ending | und
     for (const { call, result } of underWay.splice(0)) await finishCall(run, call, await result);
   }
 
+  // A sandbox that cannot start is not for the model to mend, so it ends the run.
+  await parts.environment.confinement?.ready();
   for (const call of run.state.waiting) {
     const checked = await validateCall(call, parts, run.signal);
     if ('problem' in checked) {

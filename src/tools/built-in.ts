@@ -1,13 +1,10 @@
+// Building the tools' schemas would take a tenth of the launch. So the first request uses what
+// `npm run build -- --schemas` wrote to built-in.json, and a tool's code loads at its first call.
+import type { ToolSpec } from '../core/model.ts';
 import type { Tool } from '../core/tool.ts';
-import { bashTool } from './bash.ts';
-import { editTool } from './edit.ts';
+import specs from './built-in.json' with { type: 'json' };
 import type { SeenFiles } from './files/seen-files.ts';
-import { jobTool } from './job.ts';
-import { listTool } from './list.ts';
-import { readTool } from './read.ts';
-import { searchTool } from './search.ts';
 import type { Jobs } from './shell/jobs.ts';
-import { writeTool } from './write.ts';
 
 /** What the tools of one run share. */
 export interface ToolMemory {
@@ -15,12 +12,28 @@ export interface ToolMemory {
   jobs: Jobs;
 }
 
-export const BUILT_IN: Record<string, (memory: ToolMemory) => Tool> = {
-  bash: ({ jobs }) => bashTool(jobs),
-  job: ({ jobs }) => jobTool(jobs),
-  read: ({ seen }) => readTool(seen),
-  edit: ({ seen }) => editTool(seen),
-  write: ({ seen }) => writeTool(seen),
-  search: searchTool,
-  list: listTool,
+export const BUILT_IN: Record<string, (memory: ToolMemory) => Promise<Tool>> = {
+  bash: async ({ jobs }) => (await import('./bash.ts')).bashTool(jobs),
+  job: async ({ jobs }) => (await import('./job.ts')).jobTool(jobs),
+  read: async ({ seen }) => (await import('./read.ts')).readTool(seen),
+  edit: async ({ seen }) => (await import('./edit.ts')).editTool(seen),
+  write: async ({ seen }) => (await import('./write.ts')).writeTool(seen),
+  search: async () => (await import('./search.ts')).searchTool(),
+  list: async () => (await import('./list.ts')).listTool(),
 };
+
+export function builtInTools(memory: ToolMemory): Tool[] {
+  return Object.entries(BUILT_IN).map(([name, load]) => {
+    const spec = (specs as unknown as Record<string, Omit<ToolSpec, 'name'> & { timeoutMs: number }>)[name];
+    if (!spec) throw new Error(`built-in.json lacks ${name}. Run: npm run build -- --schemas`);
+    let tool: Promise<Tool> | undefined;
+    return {
+      name,
+      ...spec,
+      async accept(input, environment) {
+        tool ??= load(memory);
+        return (await tool).accept(input, environment);
+      },
+    };
+  });
+}

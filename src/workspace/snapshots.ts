@@ -6,12 +6,11 @@ import type { Snapshot } from '../core/snapshot.ts';
 import { breather } from './breathe.ts';
 import { isMissing, onDisk, resolveLinks, within } from './disk.ts';
 import { withoutProgramsIn } from './git.ts';
-import { losesNothing } from './is-held.ts';
 import { LIMITS, type Limits } from './limits.ts';
 import type { FolderNode } from './nodes.ts';
-import { type Objects, openObjects } from './objects.ts';
+import type { Objects } from './objects.ts';
 import { repositoryAround } from './repository.ts';
-import { type Scanner, scannerFor } from './scanner.ts';
+import type { Scanner } from './scanner.ts';
 import { storeError } from './store-folder.ts';
 import { type FileChange, isFileChange, type Trees, treesIn } from './trees.ts';
 
@@ -69,20 +68,30 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
   }
 
   function store(): Promise<Store> {
-    opening ??= openObjects(folder).then(
-      (objects) => ({ objects, trees: treesIn(objects) }),
-      (error: unknown) => {
-        opening = undefined;
-        throw storeError(folder, error);
-      },
-    );
+    opening ??= import('./objects.ts')
+      .then(({ openObjects }) => openObjects(folder))
+      .then(
+        (objects) => ({ objects, trees: treesIn(objects) }),
+        (error: unknown) => {
+          opening = undefined;
+          throw storeError(folder, error);
+        },
+      );
     return opening;
   }
 
   async function scan(thorough = false, signal?: AbortSignal) {
     signal?.throwIfAborted();
     const { objects } = await store();
-    scanner ??= scannerFor({ root, folder, skip, env, objects, included, limits: { ...LIMITS, ...limits } });
+    scanner ??= (await import('./scanner.ts')).scannerFor({
+      root,
+      folder,
+      skip,
+      env,
+      objects,
+      included,
+      limits: { ...LIMITS, ...limits },
+    });
     const tree = await scanner.scan(thorough, signal).catch((error: unknown) => {
       throw storeError(folder, error);
     });
@@ -115,6 +124,7 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
         const relative = within(root, real);
         if (relative === undefined) return false;
         const { tree } = await scan();
+        const { losesNothing } = await import('./is-held.ts');
         return losesNothing(tree, relative, first ?? tree);
       }),
     isPartial: () => scanner?.isPartial() ?? false,

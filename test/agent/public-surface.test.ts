@@ -27,8 +27,8 @@ test('the version is that of the package', () => {
   expect(VERSION).toBe(JSON.parse(file('package.json')).version);
 });
 
-test.each(Object.entries(publishedSchemas()))('schemas/%s is current (npm run build -- --schemas)', (name, schema) => {
-  expect(JSON.parse(file(`schemas/${name}`))).toEqual(schema);
+test.each(Object.entries(await publishedSchemas()))('%s is current (npm run build -- --schemas)', (name, schema) => {
+  expect(JSON.parse(file(name))).toEqual(schema);
 });
 
 test('every setting and flag is documented', () => {

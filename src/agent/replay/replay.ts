@@ -9,7 +9,7 @@ import { openRun } from '../../loop/run.ts';
 import { createModel } from '../../models/create-model.ts';
 import { supervise } from '../../supervisor/supervise.ts';
 import { fromRecord } from '../settings/recorded.ts';
-import { builtInTools, END_OF_TAPE, playBack } from './tape.ts';
+import { END_OF_TAPE, playBack, todaysTools } from './tape.ts';
 
 export interface Replayed {
   /** How many came out the same. */
@@ -74,7 +74,7 @@ function partsOf(events: Recorded[]): Part[] {
 
 /** The prompt and the tools' words, as this version would have made them from the same inputs. */
 function remade(start: EventOf<'run_started'>): RunEvent {
-  const builtIn = builtInTools(start.prompt.workspace);
+  const builtIn = todaysTools(start.prompt.workspace);
   const tools = start.tools.map((spec) => {
     const { name, description, parameters } =
       (!start.customTools.includes(spec.name) && builtIn.get(spec.name)) || spec;

@@ -9,7 +9,7 @@ import type { Tool } from '../../core/tool.ts';
 import type { LoopParts } from '../../loop/parts.ts';
 import type { Run } from '../../loop/run.ts';
 import type { Supervision } from '../../supervisor/supervise.ts';
-import { BUILT_IN, type ToolMemory } from '../../tools/built-in.ts';
+import { builtInTools } from '../../tools/built-in.ts';
 import { createSeenFiles } from '../../tools/files/seen-files.ts';
 import { createJobs } from '../../tools/shell/jobs.ts';
 
@@ -29,9 +29,9 @@ const nowhere = (root: string): Environment => ({
   close: async () => {},
 });
 
-export function builtInTools(root: string): Map<string, Tool> {
-  const memory: ToolMemory = { seen: createSeenFiles(nowhere(root)), jobs: createJobs() };
-  return new Map(Object.entries(BUILT_IN).map(([name, make]) => [name, make(memory)]));
+export function todaysTools(root: string): Map<string, Tool> {
+  const tools = builtInTools({ seen: createSeenFiles(root), jobs: createJobs() });
+  return new Map(tools.map((tool) => [tool.name, tool]));
 }
 
 interface Tape {
@@ -72,7 +72,7 @@ export function playBack(
     }),
   };
 
-  const builtIn = builtInTools(root);
+  const builtIn = todaysTools(root);
   const tools = terms.tools.map(
     (spec): Tool => ({
       ...spec,

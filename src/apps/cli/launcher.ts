@@ -18,6 +18,6 @@ const importModule = async (name: string) => (name.startsWith('node:') ? require
 const filename = join(__dirname, 'command.js');
 
 /** Exported for the build, which runs it once and saves what V8 compiled. */
-export const script = new Script(readFileSync(filename, 'utf8'), { filename, cachedData: savedBytecode() });
+export const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData: savedBytecode() });
 
 script.runInThisContext()(require, importModule, filename);

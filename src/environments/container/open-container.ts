@@ -50,7 +50,7 @@ export async function openContainer(boundary: Boundary, options: ContainerOption
       // It has no commands of its own to stop: they are its parent's.
       return { ...environment, ...(lacking.length > 0 && refusing(lacking)), close: async () => {} };
     },
-    warm: () => void files.stat(root).catch(() => {}),
+    ready: async () => void (await files.stat(root)),
   };
   const environment: Environment = {
     ...files,

@@ -1,5 +1,4 @@
 // The kernel knows paths, not globs, so a glob stands for what it matches when a sandbox starts.
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import type Picomatch from 'picomatch';
 import { usageError } from '../../core/errors.ts';
@@ -22,7 +21,9 @@ function deniedPath(pattern: string): DeniedPath {
   const literal = resolved(text);
   if (!GLOB.test(text)) return { covers: (path) => isWithin(literal, path), expand: () => [literal] };
 
-  const picomatch: typeof Picomatch = createRequire(import.meta.url)('picomatch');
+  const picomatch: typeof Picomatch = process.getBuiltinModule('node:module').createRequire(import.meta.url)(
+    'picomatch',
+  );
   const parts = text.split('/');
   const fixed = parts.findIndex((part) => GLOB.test(part));
   const base = resolved(parts.slice(0, fixed).join('/') || '/');

@@ -7,7 +7,7 @@ import type { Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
 import { bubblewrapCommand, olderBubblewrapCommand } from './bubblewrap.ts';
 import { planCaches, type Seed } from './caches.ts';
-import type { BackEnd } from './find-back-end.ts';
+import { type BackEnd, findBackEnd } from './find-back-end.ts';
 import { fittingsFor, helperScript, seenInside } from './fittings.ts';
 import { type HelperProcess, startHelper } from './helper-process.ts';
 import { openSockets, rememberHost } from './host-changes.ts';
@@ -68,6 +68,14 @@ export async function startInstance(site: Site, access: readonly Rule[]): Promis
     const started = await tryWay(site, access, way);
     if (typeof started !== 'string') return started;
     cause = started;
+  }
+  // The trial at launch is a small one. Bubblewrap can pass it and then fail on these mounts, where Landlock does not.
+  const other =
+    site.backEnd.name === 'bubblewrap' &&
+    (await findBackEnd({ PATH: site.backEnd.path }, 'landlock', site.boundary.root));
+  if (other && !('problem' in other)) {
+    site.backEnd = other;
+    return startInstance(site, access);
   }
   const next = 'Run `pawl doctor`, or use --container IMAGE or --sandbox off.';
   throw new PawlError('environment', `The ${site.backEnd.name} sandbox did not start: ${cause}. ${next}`);

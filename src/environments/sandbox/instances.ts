@@ -6,8 +6,7 @@ import { patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
 import { claimSlot } from './caches.ts';
 import type { BackEnd } from './find-back-end.ts';
-import { type Instance, type Site, startInstance } from './instance.ts';
-import { openGateway } from './network/gateway.ts';
+import type { Instance, Site } from './instance.ts';
 import type { NetPolicy } from './network/policy.ts';
 import { watchPaths } from './path-watch.ts';
 import { makeRunFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
@@ -59,6 +58,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
       entry = undefined;
       sweep();
     }
+    const { startInstance } = await import('./instance.ts');
     const used = entry ?? { key, instance: await startInstance(shared, access), users: 0, retired: false };
     entries.delete(used);
     entries.add(used);
@@ -107,6 +107,7 @@ async function openSite(boundary: Boundary, backEnd: BackEnd): Promise<Site> {
   try {
     const folder = makeRunFolder(boundary.root);
     undo.push(() => removeFolder(folder.path));
+    const { openGateway } = await import('./network/gateway.ts');
     const gateway = await openGateway(folder.gateway, standing, boundary.env);
     undo.push(gateway.close);
     const cacheSlot = await claimSlot(boundary.cacheFolder, folder.path);

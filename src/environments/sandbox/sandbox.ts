@@ -4,18 +4,17 @@ import { dirname, join } from 'node:path';
 import type { Environment, FileInfo, RunningCommand } from '../../core/environment.ts';
 import { PawlError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import { writeAtomically } from '../atomic-write.ts';
+import { realPathOf, writeAtomically } from '../atomic-write.ts';
 import type { Boundary } from '../boundary.ts';
-import { localEnvironment } from '../local.ts';
+import { localEnvironment, statFile } from '../local.ts';
 import { planCaches } from './caches.ts';
-import { startCommand } from './commands.ts';
 import type { BackEnd } from './find-back-end.ts';
 import { fittingsFor } from './fittings.ts';
 import { createGranted, fileGrants } from './grants.ts';
 import type { AskOptions } from './helper-process.ts';
 import { resolved, statOf } from './host-files.ts';
 import { createInstances } from './instances.ts';
-import { type Layout, planLayout } from './layout.ts';
+import { isBeyondGrants, type Layout, planLayout } from './layout.ts';
 import { LARGEST_FILE } from './protocol.ts';
 import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
 import { isReplaced, mayWrite, type Zone } from './zones.ts';
@@ -23,8 +22,9 @@ import { isReplaced, mayWrite, type Zone } from './zones.ts';
 export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts';
 
 const MOST_LAYOUTS = 32;
+const PLAIN = ['writable', 'read-only', 'protected'];
 
-/** Nothing starts before `warm()` or the first use. */
+/** Nothing starts before `ready()` or the first use. */
 export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
   const instances = createInstances(boundary, backEnd);
   const layouts = new Map<string, Layout>();
@@ -59,8 +59,14 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
       return used;
     }
 
+    /** Where the sandbox shows the host's own files, Pawl can look them up itself and spare a round trip. */
+    function isPlain(path: string): boolean {
+      const isShown = (form: string) => PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form);
+      return [...new Set([path, resolved(path)])].every(isShown);
+    }
+
     async function ask(type: 'stat' | 'realPath' | 'readFile' | 'writeFile', path: string, options?: AskOptions) {
-      const { site, instance, release } = await use(type === 'readFile' || type === 'writeFile');
+      const { site, instance, release } = await use(type === 'writeFile' || !isPlain(path));
       try {
         return (await instance.helper.ask({ type, path }, options)).value;
       } finally {
@@ -74,6 +80,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
         if (!statOf(path) && zoneOf(path).access === 'writable' && !mayWrite(zoneOf(dirname(path))))
           createGranted(path, argv.join(' '));
       }
+      const { startCommand } = await import('./commands.ts');
       const command = await startCommand(instances, access, argv, onOutput);
       running.add(command);
       void command.ended.then(() => running.delete(command));
@@ -122,16 +129,11 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
           outside ??= localEnvironment({ root: boundary.root, env: boundary.env });
           return outside;
         },
-        // A failure shows at the first use, which tries again.
-        warm: () =>
-          void use(false).then(
-            ({ release }) => release(),
-            () => {},
-          ),
+        ready: async () => (await use(false)).release(),
       },
       start,
-      stat: async (path) => checkedInfo(await ask('stat', path)),
-      realPath: async (path) => String(await ask('realPath', path)),
+      stat: async (path) => (isPlain(path) ? statFile(path) : checkedInfo(await ask('stat', path))),
+      realPath: async (path) => (isPlain(path) ? realPathOf(path) : String(await ask('realPath', path))),
       readFile,
       writeFile,
       close,

@@ -21,16 +21,15 @@ export interface SeenFiles {
   remember(file: LoadedFile): ToolResult['saw'];
   statusOf(file: LoadedFile): 'unread' | 'current' | 'changed';
   /** Tells the model, once, about each file that has changed since it was read. */
-  guard: Guard;
+  guardFor(environment: Environment): Guard;
 }
 
 /** `earlier` holds the hashes that results carried before a resume. */
-export function createSeenFiles(environment: Environment, earlier: Iterable<[string, string]> = []): SeenFiles {
+export function createSeenFiles(root: string, earlier: Iterable<[string, string]> = []): SeenFiles {
   const files = new Map<string, Seen>();
-  for (const [name, hash] of earlier)
-    files.set(resolve(environment.root, name), { hash, version: '', isReported: false });
+  for (const [name, hash] of earlier) files.set(resolve(root, name), { hash, version: '', isReported: false });
 
-  async function hasChanged(path: string, seen: Seen): Promise<boolean> {
+  async function hasChanged(environment: Environment, path: string, seen: Seen): Promise<boolean> {
     const info = await environment.stat(path);
     if (info?.kind !== 'file' || info.size > MAX_READ_BYTES) return true;
     if (info.version === seen.version) return false;
@@ -38,12 +37,12 @@ export function createSeenFiles(environment: Environment, earlier: Iterable<[str
     return sha256(await environment.readFile(path)) !== seen.hash;
   }
 
-  async function beforeRequest() {
+  async function beforeRequest(environment: Environment) {
     const names: string[] = [];
     for (const [path, seen] of files) {
-      if (seen.isReported || !(await hasChanged(path, seen).catch(() => true))) continue;
+      if (seen.isReported || !(await hasChanged(environment, path, seen).catch(() => true))) continue;
       seen.isReported = true;
-      names.push(shortPath(path, environment.root));
+      names.push(shortPath(path, root));
     }
     if (!names.length) return CONTINUE;
     const text = `Changed or removed since you read it: ${listed(names)}. Read it again before you rely on it.`;
@@ -54,13 +53,13 @@ export function createSeenFiles(environment: Environment, earlier: Iterable<[str
     remember({ path, bytes, version }) {
       const hash = sha256(bytes);
       files.set(path, { hash, version, isReported: false });
-      return { path: shortPath(path, environment.root), sha256: hash };
+      return { path: shortPath(path, root), sha256: hash };
     },
     statusOf({ path, bytes }) {
       const seen = files.get(path);
       if (!seen) return 'unread';
       return seen.hash === sha256(bytes) ? 'current' : 'changed';
     },
-    guard: { beforeRequest },
+    guardFor: (environment) => ({ beforeRequest: () => beforeRequest(environment) }),
   };
 }
