@@ -4,18 +4,22 @@ import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
 import { eventSchema } from './event-schema.ts';
 import { POLICY_FIELDS } from './settings/policy.ts';
-import { FIELDS } from './settings/schema.ts';
+import { FIELDS, type Field } from './settings/schema.ts';
+import { DEFAULTS } from './settings/settings.ts';
 
 /** The files that `npm run build -- --schemas` writes, by their paths. */
 export async function publishedSchemas() {
-  const fileOf = (all: Record<string, () => z.ZodType>) => {
-    const fields = Object.fromEntries(Object.entries(all).map(([key, field]) => [key, field().optional()]));
-    return z.strictObject({ $schema: z.string().optional(), ...fields });
+  const fileOf = (all: Record<string, Field>, defaults: Record<string, unknown> = {}) => {
+    const fields = Object.entries(all).map(([key, [schema, about]]) => {
+      const description = key in defaults ? `${about} Default: ${defaults[key]}.` : about;
+      return [key, z.optional(schema()).describe(description)];
+    });
+    return z.strictObject({ $schema: z.string().optional(), ...Object.fromEntries(fields) });
   };
   // As input, objects stay open, so that a later release may add fields to an event.
   const publish = (title: string, schema: z.ZodType) => ({ title, ...z.toJSONSchema(schema, { io: 'input' }) });
   return {
-    'schemas/config.schema.json': publish("Pawl's config.json", fileOf(FIELDS)),
+    'schemas/config.schema.json': publish("Pawl's config.json", fileOf(FIELDS, DEFAULTS)),
     'schemas/policy.schema.json': publish("Pawl's policy.json", fileOf(POLICY_FIELDS)),
     'schemas/events.schema.json': publish('One line of pawl run --json', eventSchema),
     'src/tools/built-in.json': await toolSpecs(),

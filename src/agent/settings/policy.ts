@@ -1,12 +1,12 @@
 // The machine's policy: caps and denials that no flag, variable or other file can loosen.
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { APPROVAL_MODES } from '../../core/guard.ts';
 import { coversHost, type Network, SANDBOX_MODES, UNSANDBOXED } from '../../core/rules.ts';
 import { readConfigFile } from './config-file.ts';
 import { anchorRules, joinRules } from './permissions.ts';
-import { checkFields, FIELDS, ruleList } from './schema.ts';
+import { checkFields, FIELDS, type Field, ruleList } from './schema.ts';
 import { type FullSettings, type Settings, toMilliseconds } from './settings.ts';
 
 const MACHINE_FILE =
@@ -16,12 +16,13 @@ const CAPPED = ['maxSteps', 'maxCost', 'tokenBudget', 'maxTime', 'approve', 'san
 
 export type Policy = Pick<Settings, (typeof CAPPED)[number] | 'permissions'> & { file: string };
 
-export const POLICY_FIELDS = {
+export const POLICY_FIELDS: Record<string, Field> = {
   ...Object.fromEntries(CAPPED.map((key) => [key, FIELDS[key]])),
-  permissions: () =>
-    z
-      .strictObject({ ask: ruleList(), deny: ruleList() }, 'an object with "ask" and "deny": a policy allows nothing')
-      .describe('Rules that hold for every run on this machine.'),
+  permissions: [
+    () =>
+      z.strictObject({ ask: ruleList(), deny: ruleList() }, 'an object with "ask" and "deny": a policy allows nothing'),
+    'Rules that hold for every run on this machine.',
+  ],
 };
 
 /** `PAWL_POLICY` names a further policy. It cannot take the place of the machine's. */

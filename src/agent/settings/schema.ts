@@ -1,96 +1,95 @@
-import * as z from 'zod';
+// Zod's smaller form, since these schemas are built at every launch.
+import * as z from 'zod/mini';
 import { APPROVAL_MODES } from '../../core/guard.ts';
 import { EFFORTS } from '../../core/model.ts';
 import { HOST_PATTERN, SANDBOX_MODES } from '../../core/rules.ts';
 import { didYouMean } from '../../core/suggest.ts';
 import { ruleProblem } from '../../guards/permission/rule-syntax.ts';
-import { CONTAINER_DEFAULTS, DEFAULTS, DURATION, type Settings } from './settings.ts';
+import { CONTAINER_DEFAULTS, DURATION, type Settings } from './settings.ts';
 
 // Each message completes the sentence "NAME must be …".
-const words = (what: string) => z.string(what).trim().min(1, what);
+const words = (what: string) => z.string(what).check(z.trim(), z.minLength(1, what));
+const matching = (pattern: RegExp, what: string) => z.string(what).check(z.regex(pattern, what));
 const whole = (min: number) => {
   const what = `a whole number, ${min} or more`;
-  return z.int(what).min(min, what);
+  return z.int(what).check(z.minimum(min, what));
 };
-const dollars = () => z.number('a number of US dollars, such as 2.5').min(0, '0 or more');
-const duration = () => {
-  const what = 'a time with a unit, such as 90s, 30m or 2h';
-  return z.string(what).regex(DURATION, what);
-};
+const dollars = () => z.number('a number of US dollars, such as 2.5').check(z.minimum(0, '0 or more'));
+const duration = () => matching(DURATION, 'a time with a unit, such as 90s, 30m or 2h');
 const oneOf = <const Values extends readonly string[]>(values: Values) => z.enum(values, `one of ${values.join(', ')}`);
 
-export const ruleList = () => {
+export function ruleList() {
   const error = ({ input }: { input: unknown }) => `a rule (${ruleProblem(String(input))?.replace(/\.$/, '')})`;
-  const rule = words('a rule, such as "run:git push"').refine((text) => !ruleProblem(text), { error });
-  return z.array(rule, 'a list of rules, such as ["net:pypi.org"]').optional();
-};
+  const rule = words('a rule, such as "run:git push"').check(z.refine((text) => !ruleProblem(text), { error }));
+  return z.optional(z.array(rule, 'a list of rules, such as ["net:pypi.org"]'));
+}
 
-const NETWORK_SHAPE = 'off, on, or a list of hosts such as pypi.org, *.example.com or localhost:5432';
-const PRICE_SHAPE = 'like {"input": 3, "output": 15}, in US dollars per million tokens';
+function prices() {
+  const shape = 'like {"input": 3, "output": 15}, in US dollars per million tokens';
+  const cached = { cacheRead: z.optional(dollars()), cacheWrite: z.optional(dollars()) };
+  const price = z.strictObject({ input: dollars(), output: dollars(), ...cached }, shape);
+  return z.record(z.string(), price, 'an object with model ids as keys');
+}
 
-/** Built on demand and one at a time: most runs set only a few of these, and start-up time counts. */
-export const FIELDS: { [Key in keyof Settings]-?: () => z.ZodType<Settings[Key]> } = {
-  model: () => words('a model id, as PROVIDER/NAME').describe('The model, as PROVIDER/NAME.'),
-  baseUrl: () => words('a URL').describe("The model server's address, ending in the API's version, such as /v1."),
-  effort: () => oneOf(EFFORTS).describe('How hard the model thinks.'),
-  contextWindow: () => whole(1).describe("The model's window, in tokens."),
-  maxOutputTokens: () => whole(1).describe('The most tokens in one reply.'),
-  idleTimeout: () => duration().describe('How long the model may stay silent before the request is tried again.'),
-  prices: () => {
-    const cached = { cacheRead: dollars().optional(), cacheWrite: dollars().optional() };
-    const price = z.strictObject({ input: dollars(), output: dollars(), ...cached }, PRICE_SHAPE);
-    return z.record(z.string(), price, 'an object with model ids as keys').describe('US dollars per million tokens.');
-  },
-  checks: () =>
-    z
-      .array(words('a command'), 'a list of commands, such as ["npm test"]')
-      .describe('Commands that must pass. Left out, they are detected; an empty list means none.'),
-  requireCheck: () => z.boolean('true or false').describe('Exit with 1 when the outcome is unverified.'),
-  checkTimeout: () => duration().describe(`How long one check may take. Default: ${DEFAULTS.checkTimeout}.`),
-  maxFixes: () => whole(0).describe(`How often a failed check goes back to the model. Default: ${DEFAULTS.maxFixes}.`),
-  maxSteps: () => whole(1).describe(`The most replies in a run. Default: ${DEFAULTS.maxSteps}.`),
-  maxCost: () =>
-    dollars()
-      .positive('more than 0')
-      .describe(`US dollars after which no request is sent. Default: ${DEFAULTS.maxCost}.`),
-  tokenBudget: () => whole(1).describe('Input plus output tokens after which no request is sent.'),
-  maxTime: () => duration().describe(`The longest a run may work. Default: ${DEFAULTS.maxTime}.`),
-  approve: () => oneOf(APPROVAL_MODES).describe(`When to ask first. Default: ${DEFAULTS.approve}.`),
-  sandbox: () => oneOf(SANDBOX_MODES).describe(`What commands may write. Default: ${DEFAULTS.sandbox}.`),
-  network: () =>
-    z
-      .union([z.enum(['off', 'on']), z.array(z.string().regex(HOST_PATTERN, NETWORK_SHAPE))], NETWORK_SHAPE)
-      .describe(`What commands may reach. Default: ${DEFAULTS.network}.`),
-  permissions: () =>
-    z
-      .strictObject(
+function network() {
+  const shape = 'off, on, or a list of hosts such as pypi.org, *.example.com or localhost:5432';
+  return z.union([z.enum(['off', 'on']), z.array(matching(HOST_PATTERN, shape))], shape);
+}
+
+function containerOptions() {
+  const options = {
+    engine: oneOf(['docker', 'podman']),
+    memory: matching(/^[1-9]\d*[mg]$/, 'a size such as 512m or 4g'),
+    cpus: z.number('a number').check(z.positive('more than 0')),
+    processes: whole(32),
+  };
+  return z.partial(z.strictObject(options, 'an object with "engine", "memory", "cpus" and "processes"'));
+}
+
+/** A schema, built only if the setting is given, and what an editor shows for it. */
+export type Field<Value = unknown> = [schema: () => z.ZodMiniType<Value>, about: string];
+
+export const FIELDS: { [Key in keyof Settings]-?: Field<Settings[Key]> } = {
+  model: [() => words('a model id, as PROVIDER/NAME'), 'The model, as PROVIDER/NAME.'],
+  baseUrl: [() => words('a URL'), "The model server's address, ending in the API's version, such as /v1."],
+  effort: [() => oneOf(EFFORTS), 'How hard the model thinks.'],
+  contextWindow: [() => whole(1), "The model's window, in tokens."],
+  maxOutputTokens: [() => whole(1), 'The most tokens in one reply.'],
+  idleTimeout: [duration, 'How long the model may stay silent before the request is tried again.'],
+  prices: [prices, 'US dollars per million tokens.'],
+  checks: [
+    () => z.array(words('a command'), 'a list of commands, such as ["npm test"]'),
+    'Commands that must pass. Left out, they are detected; an empty list means none.',
+  ],
+  requireCheck: [() => z.boolean('true or false'), 'Exit with 1 when the outcome is unverified.'],
+  checkTimeout: [duration, 'How long one check may take.'],
+  maxFixes: [() => whole(0), 'How often a failed check goes back to the model.'],
+  maxSteps: [() => whole(1), 'The most replies to one message.'],
+  maxCost: [() => dollars().check(z.positive('more than 0')), 'US dollars after which no request is sent.'],
+  tokenBudget: [() => whole(1), 'Input plus output tokens after which no request is sent.'],
+  maxTime: [duration, 'The longest a run may work on one message.'],
+  approve: [() => oneOf(APPROVAL_MODES), 'When to ask first.'],
+  sandbox: [() => oneOf(SANDBOX_MODES), 'What commands may write.'],
+  network: [network, 'What commands may reach.'],
+  permissions: [
+    () =>
+      z.strictObject(
         { allow: ruleList(), ask: ruleList(), deny: ruleList() },
         'an object with "allow", "ask" and "deny"',
-      )
-      .describe('Rules, such as run:git push, net:pypi.org, read:~/notes, write:/opt/out or tool:deploy.'),
-  passEnv: () =>
-    z
-      .array(words("a variable's name"), 'a list of names')
-      .describe('Variables that commands may see although they look like secrets.'),
-  container: () => words("an image's name").describe('An image to run every tool in, with Docker or Podman.'),
-  containerOptions: () => {
-    const size = 'a size such as 512m or 4g';
-    const options = {
-      engine: oneOf(['docker', 'podman']).optional(),
-      memory: z
-        .string(size)
-        .regex(/^[1-9]\d*[mg]$/, size)
-        .optional(),
-      cpus: z.number('a number').positive('more than 0').optional(),
-      processes: whole(32).optional(),
-    };
-    return z
-      .strictObject(options, 'an object with "engine", "memory", "cpus" and "processes"')
-      .describe(`The container's engine and limits. Default: ${JSON.stringify(CONTAINER_DEFAULTS)}.`);
-  },
-  keepRunsFor: () =>
-    duration().describe(`How long a run is kept after its last activity. Default: ${DEFAULTS.keepRunsFor}.`),
-  offeredTools: () => z.array(words("a tool's name"), 'a list of names').describe('The tools to offer. Default: all.'),
+      ),
+    'Rules, such as run:git push, net:pypi.org, read:~/notes, write:/opt/out or tool:deploy.',
+  ],
+  passEnv: [
+    () => z.array(words("a variable's name"), 'a list of names'),
+    'Variables that commands may see although they look like secrets.',
+  ],
+  container: [() => words("an image's name"), 'An image to run every tool in, with Docker or Podman.'],
+  containerOptions: [
+    containerOptions,
+    `The container's engine and limits. Default: ${JSON.stringify(CONTAINER_DEFAULTS)}.`,
+  ],
+  keepRunsFor: [duration, 'How long a run is kept after its last activity.'],
+  offeredTools: [() => z.array(words("a tool's name"), 'a list of names'), 'The tools to offer. Default: all.'],
 };
 
 export interface Problem {
@@ -104,11 +103,11 @@ export type Checked = { settings: Settings } | { problem: Problem };
 
 export const checkSettings = (given: Record<string, unknown>) => checkFields(FIELDS, given);
 
-export function checkFields(fields: Record<string, () => z.ZodType>, given: Record<string, unknown>): Checked {
+export function checkFields(fields: Record<string, Field>, given: Record<string, unknown>): Checked {
   const settings: Record<string, unknown> = {};
   for (const [key, value] of Object.entries(given)) {
     if (value === undefined) continue;
-    const field = Object.hasOwn(fields, key) ? fields[key] : undefined;
+    const field = Object.hasOwn(fields, key) ? fields[key]?.[0] : undefined;
     if (!field) {
       const hint = didYouMean(key, Object.keys(fields)) || ` The settings are: ${Object.keys(fields).join(', ')}.`;
       return { problem: { path: [key], complaint: `is not a setting.${hint}` } };
