@@ -4,6 +4,8 @@ const shared = { setupFiles: ['test/support/clean-environment.ts'], testTimeout:
 
 export default defineConfig({
   test: {
+    // Most tests wait for other processes, so none of the cores needs keeping free.
+    maxWorkers: '100%',
     projects: [
       { test: { ...shared, name: 'quick', include: ['test/**/*.test.ts'], exclude: ['test/full/**'] } },
       {

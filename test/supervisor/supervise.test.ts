@@ -78,7 +78,7 @@ test('a check that hangs or does not exist fails, with the cause', async () => {
 
 test('from a subfolder, a change elsewhere in the repository makes the detected check run', async () => {
   const p = project({ ...BUGGY, 'sub/x': '' }, { git: true });
-  const { result } = await play(p, [bash('echo >> ../add.js')], { cwd: p.at('sub'), maxFixes: 0 });
+  const { result } = await play(p, [bash('echo >> ../add.js')], { cwd: p.at('sub'), maxFixes: 0, sandbox: 'off' });
   expect(result).toMatchObject({ outcome: 'failed' });
 });
 
