@@ -56,7 +56,10 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
     workspace: root,
     home: setup.home,
     rules: () => rules,
-    saved: setup.saved.filter((rule) => rules.allow.includes(rule)),
+    // What a policy wants asked is asked in every run.
+    saved: setup.policies.some(({ permissions }) => permissions?.ask?.length)
+      ? []
+      : setup.saved.filter((rule) => rules.allow.includes(rule)),
     hostCap: hostCapOf(setup.policies),
     confinement: environment.confinement,
     isReadOnly: settings.sandbox === 'read-only',
@@ -73,6 +76,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
       seen.guardFor(environment),
     ],
     redactor: redaction,
+    withheldIn: redaction.withheldIn,
     maxChars: observationLimit(model.contextWindow),
     files,
   };

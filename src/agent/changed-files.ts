@@ -24,6 +24,7 @@ export async function mayHaveChangedFiles(
 ) {
   const { snapshots, walls } = opened;
   const reachesFurther = walls.mode === 'off' && projectRoot(root) !== root;
+  if (state.inheritsChanges) return true;
   if (state.checkpoints.length > 0 && (reachesFurther || snapshots.isPartial())) return true;
   return (await changedFiles(state, root, snapshots)).length > 0;
 }

@@ -49,6 +49,7 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
   let changedFiles: string[] = [];
 
   async function open(): Promise<{ journal: Journal; assembly: Assembly }> {
+    signal?.throwIfAborted();
     // Trying a sandbox takes a process, so the rest loads meanwhile. Only a download waits for the answer.
     const placing = choosePlace(setup);
     placing.catch(() => {});
@@ -73,7 +74,7 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     const { limits } = assembly.terms;
     const approve = approverFor(setup, opening.standingAnswer);
     const timing = { spentMs: trail.spentMs, maxTimeMs: limits.maxTimeMs, outOfTime: outOfTime(limits) };
-    const opened = owned(openRun({ journal, history, ...timing, signal, listen, approve }));
+    const opened = owned(openRun({ id: header.id, journal, history, ...timing, signal, listen, approve }));
     run = opened;
     const warnings = [...setup.warnings, ...assembly.warnings, ...(await opening.begin(opened, assembly))];
     const warming = setTimeout(() => assembly.environment.confinement?.ready().catch(() => {}), WARM_AFTER_MS);
@@ -84,6 +85,8 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
       if (ending.outcome !== 'error') ending = endingFor(error);
     }
     changedFiles = (await assembly.windUp(opened).catch(fail)) ?? [];
+    // The call that waits may need a file that an earlier one left there.
+    if (ending.outcome === 'needs_user') assembly.environment.confinement?.keepTemp?.();
     await journal.append({ type: 'run_finished', ending, changedFiles }).then(journal.flush).catch(fail);
     return ending;
   }

@@ -25,10 +25,9 @@ export function createAgent(options: AgentOptions = {}): Agent {
     // Set up afresh, so that each run has the rules that the one before may have saved.
     run: async (task, { signal } = {}) => runTask(setUp({ ...options, cwd: workspace }), task, signal),
     async resume(runId, resumption = {}) {
-      const [{ holding }, { resumeRun, setUpAgain }] = await Promise.all([
-        import('./stored-run.ts'),
-        import('./resume-run.ts'),
-      ]);
+      const { holding } = await import('./stored-run.ts');
+      const { resumeRun } = await import('./resume-run.ts');
+      const { setUpAgain } = await import('./set-up-again.ts');
       return holding(fileStore(folders.data), runId, (stored, journal) =>
         resumeRun(setUpAgain(options, stored), stored, journal, resumption),
       );

@@ -1,16 +1,23 @@
 // A new run that starts where another stood after one of its steps: the same conversation, and a copy of the files.
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Recorded } from '../core/events.ts';
 import type { UserFolders } from '../core/folders.ts';
 import { count } from '../core/format.ts';
+import { NEW_RUN, nextState } from '../core/run-state.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Store } from '../core/store.ts';
-import { projectRoot } from '../workspace/project-root.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { createWorktree } from '../workspace/worktree.ts';
+import { openModel } from './open-model.ts';
+import type { AgentOptions } from './options.ts';
 import { newHeader } from './run-task.ts';
+import { setUpAgain } from './set-up-again.ts';
+import { projectOf } from './setup.ts';
 import { damageWarnings, requireWorkspace, type StoredRun } from './stored-run.ts';
+import { choosePlace } from './walls.ts';
 
 interface Fork {
   store: Store;
@@ -47,7 +54,7 @@ export async function forkRun({ store, folders, parent, snapshots, step, into }:
     snapshot ?? (await snapshots.take()),
     into ?? join(folders.data, 'worktrees', named.id),
   );
-  const forked = { ...named, workspace: worktree.workspace, project: header.project ?? projectRoot(header.workspace) };
+  const forked = { ...named, workspace: worktree.workspace, project: projectOf(header) };
   const journal = await store.create(forked);
   try {
     for await (const event of eventsUpTo(store, header.id, step)) await journal.append(event);
@@ -62,14 +69,29 @@ export async function forkRun({ store, folders, parent, snapshots, step, into }:
   return { header: forked, notes: [...notes, ...worktree.notes] };
 }
 
-/** All that the model had been told when it was asked for the step after. */
+/** All that the model had been told when it was asked for the step after, or when the run ended at that step. */
 async function* eventsUpTo(store: Store, id: string, step: number): AsyncIterable<Recorded> {
+  let state = NEW_RUN;
+  // What became of the files while the run lay still is part of a step only if the run went on from there.
+  const meanwhile: Recorded[] = [];
   for await (const event of store.read(id)) {
+    state = nextState(state, event);
     if (event.type === 'request' && event.step > step) return;
-    // What became of the files once the run had stopped is no part of any step.
-    const isAfterwards =
-      event.type === 'checkpoint' &&
-      (event.isCatchUp ? event.by === 'outside' : event.by === 'undo' || event.by === 'redo');
-    if (event.type !== 'run_finished' && !isAfterwards) yield event;
+    if (event.type === 'run_finished' && state.steps >= step && state.waiting.length === 0) return;
+    if (event.type === 'run_resumed') yield* meanwhile.splice(0);
+    const isMeanwhile =
+      event.type === 'checkpoint'
+        ? event.by !== 'agent' && (event.isCatchUp || event.by !== 'outside' || meanwhile.length > 0)
+        : event.type === 'undo_started';
+    if (isMeanwhile) meanwhile.push(event);
+    else if (event.type !== 'run_finished') yield event;
   }
+}
+
+/** Before a worktree is made: a fork that cannot start must leave nothing behind, least of all a new last run. */
+export async function checkFork(options: AgentOptions, parent: StoredRun): Promise<void> {
+  const workspace = existsSync(parent.root) ? parent.root : tmpdir();
+  const setup = setUpAgain(options, { ...parent, header: { ...parent.header, workspace } });
+  await choosePlace(setup);
+  if (!String(setup.model).startsWith('local/')) await (await openModel(setup)).close?.();
 }

@@ -1,27 +1,37 @@
 // What a run did that no snapshot shows, so that undo can say what it leaves in place.
-import type { Recorded, Terms } from '../core/events.ts';
+import type { EventOf, Recorded, Terms } from '../core/events.ts';
 import { clip } from '../core/format.ts';
 import { isWithin } from '../core/rules.ts';
+
+type Write = EventOf<'write_started'>;
 
 /** One sentence for each, from the steps after `afterStep`. */
 export async function outingsOf(events: AsyncIterable<Recorded>, root: string, afterStep: number): Promise<string[]> {
   const outings = new Set<string>();
   let terms: Terms | undefined;
+  let write: Write | undefined;
   let step = 0;
   for await (const event of events) {
     if (event.type === 'run_started' || event.type === 'run_resumed') terms = event;
     if (event.type === 'run_forked') outings.clear();
     if (event.type === 'reply') step = event.step;
-    const outing = terms?.walls && step > afterStep && describe(event, `Step ${step}`, terms, root);
+    if (event.type === 'write_started') write = event;
+    const outing = terms?.walls && step > afterStep && describe(event, `Step ${step}`, terms, root, write);
     if (outing) outings.add(outing);
   }
   return [...outings];
 }
 
-function describe(event: Recorded, step: string, { walls, approve }: Terms, root: string): string | undefined {
-  if (event.type === 'write_started' && !isWithin(root, event.path)) {
-    if (event.backup) return `${step} changed ${event.path}, outside the workspace. It was as ${event.backup} is.`;
-    return event.before ? undefined : `${step} made ${event.path}, outside the workspace.`;
+function describe(
+  event: Recorded,
+  step: string,
+  { walls, approve }: Terms,
+  root: string,
+  write?: Write,
+): string | undefined {
+  if (event.type === 'call_finished' && event.wrote && !isWithin(root, event.wrote.path)) {
+    const earlier = write?.backup ? ` It was as ${write.backup} is.` : '';
+    return `${step} wrote ${event.wrote.path}, outside the workspace.${earlier}`;
   }
   // In this mode, nothing else is asked about.
   if (event.type === 'approval' && event.answer === 'allowed' && approve === 'risky' && walls.mode !== 'off') {

@@ -1,11 +1,10 @@
 // Old runs go, and with them the snapshots and package caches that only they needed.
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Store } from '../core/store.ts';
+import type { RunHeader, Store } from '../core/store.ts';
 import { fileStore } from '../journal/file-store.ts';
 import { NewerFormatError } from '../journal/reader.ts';
 import { toMilliseconds } from './settings/settings.ts';
-import { type Setup, workspaceFolder } from './setup.ts';
+import { projectOf, type Setup, workspaceFolder } from './setup.ts';
 
 /** However long ago they ran: somebody who is back from a break finds their last work. */
 const ALWAYS_KEPT = 20;
@@ -13,36 +12,38 @@ const ALWAYS_KEPT = 20;
 export async function prune({ folders, settings }: Setup): Promise<void> {
   const store = fileStore(folders.data);
   const cutoff = Date.now() - toMilliseconds(settings.keepRunsFor);
-  const touched = new Set<string>();
+  const touched = new Map<string, string>();
   for (const id of (await store.ids()).slice(ALWAYS_KEPT)) {
     if ((await store.lastAliveMs(id)) > cutoff || (await store.isLive(id))) continue;
     // What this version cannot read, it does not delete.
     const header = await store.header(id).catch(() => undefined);
-    if (header) await store.remove(id).then(() => touched.add(header.workspace));
+    if (header) await store.remove(id).then(() => touched.set(header.workspace, projectOf(header)));
   }
 
-  for (const workspace of touched) {
+  for (const [workspace, project] of touched) {
     const folder = workspaceFolder(folders, workspace);
     const { pruneSnapshots } = await import('../workspace/prune.ts');
     await pruneSnapshots(join(folder, 'snapshots'), snapshotsOfRuns(store, workspace));
-    if ((await runsIn(store, workspace)).length === 0) rmSync(join(folder, 'cache'), { recursive: true, force: true });
+    const { removeFolder } = await import('../environments/sandbox/run-folder.ts');
+    const isUnused = (await runsWhere(store, (header) => projectOf(header) === project)).length === 0;
+    if (isUnused) removeFolder(join(workspaceFolder(folders, project), 'cache'));
   }
 }
 
-async function runsIn(store: Store, workspace: string): Promise<string[]> {
+async function runsWhere(store: Store, fits: (header: RunHeader) => boolean): Promise<string[]> {
   const ids: string[] = [];
   for (const id of await store.ids()) {
     // A newer Pawl's run may need this workspace's snapshots in ways that this version cannot tell.
     const header = await store
       .header(id)
       .catch((error) => (error instanceof NewerFormatError ? Promise.reject(error) : undefined));
-    if (header?.workspace === workspace) ids.push(id);
+    if (header && fits(header)) ids.push(id);
   }
   return ids;
 }
 
 async function* snapshotsOfRuns(store: Store, workspace: string): AsyncIterable<string> {
-  for (const id of await runsIn(store, workspace)) {
+  for (const id of await runsWhere(store, (header) => header.workspace === workspace)) {
     for await (const event of store.read(id)) if (event.type === 'checkpoint') yield event.id;
   }
 }

@@ -65,6 +65,7 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
     case 'images_withdrawn':
     case 'write_started':
     case 'checkpoint':
+    case 'undo_started':
       return undefined;
   }
 }

@@ -11,6 +11,7 @@ export function openRedaction({ env: all, settings, workspace }: Pick<Setup, 'en
   // The model has no use for the keys that pay for it.
   const passed = settings.passEnv?.filter((name) => !PROVIDER_KEY_VARIABLES.includes(name)) ?? [];
   const { env, secrets } = withoutSecrets(all, passed);
+  const withheld = Object.keys(all).filter((name) => !(name in env) && !PROVIDER_KEY_VARIABLES.includes(name));
   const files = projectSecrets(workspace);
   const known = createRedactor();
   known.learn(secrets);
@@ -28,6 +29,8 @@ export function openRedaction({ env: all, settings, workspace }: Pick<Setup, 'en
   return {
     env,
     guard,
+    withheldIn: (output: string) =>
+      withheld.filter((name) => output.includes(name) && output.split(/\W+/).includes(name)),
     lookAt: (paths: readonly string[]) => void refreshed(paths),
     text: (text: string) => refreshed().text(text),
     stream: () => refreshed().stream(),

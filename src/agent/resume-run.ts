@@ -1,21 +1,22 @@
 // A stored run, taken up again: the same prompt, tools and history, so that the provider's cache still holds.
 import { describeChecks, describeWalls } from '../context/prompt.ts';
-import { PawlError, usageError } from '../core/errors.ts';
+import { usageError } from '../core/errors.ts';
 import type { Terms } from '../core/events.ts';
 import type { Answer } from '../core/guard.ts';
+import { isObject } from '../core/json.ts';
 import { textOf } from '../core/messages.ts';
 import type { ToolSpec } from '../core/model.ts';
+import type { Check } from '../core/outcome.ts';
 import type { Journal } from '../core/store.ts';
-import type { Approver } from '../loop/approvals.ts';
-import { catchUp, removeDraft } from '../loop/catch-up.ts';
+import { type Approver, approvalOf } from '../loop/approvals.ts';
+import { catchUp, changedByOpenCall, removeDraft } from '../loop/catch-up.ts';
 import { settleCalls } from '../loop/recover.ts';
 import type { Trail } from '../loop/trail.ts';
 import { conduct, type Opening } from './conduct.ts';
 import type { RunResult } from './event-schema.ts';
-import type { AgentOptions } from './options.ts';
-import { fromRecord, withoutCredentials } from './settings/recorded.ts';
-import { checksFor, type Setup, setUp } from './setup.ts';
-import { damageWarnings, requireWorkspace, type StoredRun } from './stored-run.ts';
+import { termsOf } from './set-up-again.ts';
+import { checksFor, type Setup } from './setup.ts';
+import { damageWarnings, type StoredRun } from './stored-run.ts';
 import { checkTask } from './task.ts';
 
 export interface Resumption {
@@ -26,29 +27,6 @@ export interface Resumption {
   signal?: AbortSignal;
 }
 
-/** The run's own settings, under those that `options` gives. */
-export function setUpAgain(options: AgentOptions, stored: StoredRun): Setup {
-  const { header, trail } = stored;
-  const { settings: earlier, lacksCredentials } = fromRecord(termsOf(trail).settings);
-  if (!earlier.model && !options.model) {
-    throw usageError(`A program gave this run its model, ${trail.terms?.model}. Name one with --model.`);
-  }
-  requireWorkspace(stored);
-  const here = { ...options, cwd: header.workspace };
-  const lineage = { earlier, project: header.project };
-  const setup = setUp(here, lineage);
-  if (!lacksCredentials || options.baseUrl || !setup.settings.baseUrl) return setup;
-  // The settings that it came from may still hold the whole address.
-  const { baseUrl } = setUp({ ...here, model: setup.model }).settings;
-  if (baseUrl && withoutCredentials(baseUrl) === earlier.baseUrl) return setUp({ ...here, baseUrl }, lineage);
-  throw usageError('The base URL of this run held a credential, which was not stored. Give --base-url again.');
-}
-
-export function termsOf({ start, terms }: Trail): Terms {
-  if (start && terms?.settings) return terms;
-  throw new PawlError('environment', 'The journal does not hold the start of this run. Begin again with: pawl run');
-}
-
 /** Rejects only for bad usage, and then the run is as it was. */
 export async function resumeRun(
   setup: Setup,
@@ -57,45 +35,65 @@ export async function resumeRun(
   resumption: Resumption,
 ): Promise<RunResult> {
   const { header, history, trail } = stored;
+  checkResumption(resumption, trail);
   const { message, answer, signal } = resumption;
   const earlier = termsOf(trail);
-  if (message !== undefined) checkTask(message);
-  if (answer !== undefined && !trail.question) {
-    throw usageError('This run is not waiting for an approval, so there is nothing to allow or deny. Just resume it.');
-  }
+  const wasCutOff = trail.openCall && !trail.ending && trail.lastEventMs !== undefined;
+  const cutOffMs = wasCutOff ? Math.max(0, Math.round(stored.lastAliveMs - (trail.lastEventMs ?? 0))) : 0;
 
   const begin: Opening['begin'] = async (run, { terms, environment, snapshots, redaction }) => {
     removeDraft(stored);
     const checkpoint = await catchUp(stored, snapshots);
+    const changed = await changedByOpenCall(stored, snapshots, checkpoint);
     if (checkpoint) await run.record(checkpoint);
     const tools = keptTools(earlier.tools, terms.tools);
-    await run.record({ type: 'run_resumed', ...terms, tools });
+    await run.record({ type: 'run_resumed', ...terms, tools, cutOffMs });
     for (const said of history.conversation.request().messages) {
       if (said.role !== 'assistant') redaction.noteMarkers(textOf(said.content));
     }
 
     const verdict = answer === undefined ? undefined : answer ? 'allow' : 'deny';
-    const changed = checkpoint?.only ?? [];
-    await settleCalls(run, { trail, environment, changed, verdict, hasMessage: message !== undefined });
+    const unsure = checkpoint?.unsure ?? [];
+    await settleCalls(run, { trail, environment, changed, unsure, verdict, hasMessage: message !== undefined });
     const news = newsFor(stored, terms);
     if (news) await run.record({ type: 'notice', about: 'news', text: news });
     if (message !== undefined) await run.record({ type: 'user_message', text: redaction.text(message.toWellFormed()) });
     else if (trail.ending?.reason === 'refused') await run.record({ type: 'notice', text: 'Go on with the task.' });
 
     const gone = earlier.tools.filter(({ name }) => !tools.some((tool) => tool.name === name)).map(({ name }) => name);
-    return [...damageWarnings(trail), ...(gone.length ? [`No longer offered: ${gone.join(', ')}.`] : [])];
+    const damage = damageWarnings(trail).map((warning) => `${warning} If one changed a setting, give that flag again.`);
+    return [...damage, ...(gone.length ? [`No longer offered: ${gone.join(', ')}.`] : [])];
   };
 
+  const asTrustedNow = (check: Check): Check =>
+    setup.lostTrust.includes('checks') ? { ...check, source: 'project' } : check;
   const opening = {
     header,
     history,
-    trail: message === undefined ? trail : { ...trail, spentMs: 0 },
+    trail: { ...trail, spentMs: message === undefined ? trail.spentMs + cutOffMs : 0 },
     // Not detected again: the agent has had its hands on the files that they would be detected from.
-    checks: setup.checkSource === 'given' ? checksFor(setup) : earlier.checks,
+    checks: setup.checkSource === 'given' ? checksFor(setup) : earlier.checks.map(asTrustedNow),
     // A refusal of a call is recorded as the call is settled.
     standingAnswer: answer === false && stored.state.waiting.length ? undefined : answerOnce(trail, answer),
   };
   return conduct(setup, { ...opening, begin, openJournal: async () => journal }, signal);
+}
+
+function checkResumption(resumption: Resumption, { question }: Trail): void {
+  if (!isObject(resumption) || Object.keys(resumption).some((key) => !['message', 'answer', 'signal'].includes(key))) {
+    throw usageError('The options of resume must be an object with "message", "answer" or "signal".');
+  }
+  const { message, answer } = resumption as Resumption;
+  if (message !== undefined) checkTask(message);
+  if (answer === undefined) return;
+  if (!question) {
+    throw usageError('This run is not waiting for an approval, so there is nothing to allow or deny. Just resume it.');
+  }
+  if (typeof answer === 'boolean') return;
+  if (approvalOf(question, answer).answer !== 'allowed') {
+    throw usageError(`"answer" must be true, false, { for: 'run' }, { for: 'project' } or { minutes: N }.`);
+  }
+  if (question.rules.length === 0) throw usageError('No rule is narrow enough for this question. Allow it once.');
 }
 
 /** A tool keeps the words that the model has been given for it, even if this version has others. */
@@ -118,10 +116,12 @@ function answerOnce({ question }: Trail, answer: Answer | undefined): Approver {
 function newsFor({ header, trail }: StoredRun, now: Terms): string {
   const earlier = termsOf(trail);
   const ifChanged = (describe: (terms: Terms) => string) => describe(now) !== describe(earlier) && describe(now);
+  const isTempLost = trail.ending?.outcome !== 'needs_user' || earlier.walls.by?.startsWith('container');
   const news = [
     trail.isNewFork && `The workspace is now ${header.workspace}, a copy. Use no path into the old one.`,
     trail.wasUndone && 'The user has used undo on your changes. Look at the files before you go on.',
     trail.hadJobs && 'Pawl was restarted, and your background jobs have ended.',
+    trail.usedTemp && isTempLost && earlier.walls.by && 'The temp folder is empty again.',
     trail.hasGap && 'A part of this conversation was lost. Look at the files before you repeat anything.',
     ifChanged(({ walls }) => describeWalls(walls)),
     ifChanged(({ checks }) => describeChecks(checks) || 'No check is set now.'),

@@ -7,6 +7,7 @@ import type { Model } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
 import { isWithin } from '../core/rules.ts';
 import type { RunState } from '../core/run-state.ts';
+import type { RunHeader } from '../core/store.ts';
 import { sha256 } from '../journal/blobs.ts';
 import { defaultModelFor } from '../models/providers.ts';
 import { detectChecks } from '../supervisor/detect-checks.ts';
@@ -14,9 +15,8 @@ import { BUILT_IN } from '../tools/built-in.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { openSnapshots } from '../workspace/snapshots.ts';
 import type { AgentOptions } from './options.ts';
-import { type LoadedSettings, loadSettings } from './settings/load.ts';
+import { type LoadedSettings, loadSettings, type Sources } from './settings/load.ts';
 import { checkSettings } from './settings/schema.ts';
-import type { Settings } from './settings/settings.ts';
 
 /** An agent's options, checked, with settings read and gaps filled. Nothing has been started or written yet. */
 export interface Setup extends LoadedSettings, Pick<AgentOptions, 'tools' | 'environment' | 'onEvent' | 'onApproval'> {
@@ -30,7 +30,10 @@ export interface Setup extends LoadedSettings, Pick<AgentOptions, 'tools' | 'env
   model: string | Model | undefined;
 }
 
-export function setUp(options: AgentOptions, lineage: { earlier?: Settings; project?: string } = {}): Setup {
+export function setUp(
+  options: AgentOptions,
+  lineage: Partial<Pick<Sources, 'earlier' | 'owedToTrust' | 'project'>> = {},
+): Setup {
   const { model, cwd, tools, environment, env = process.env, trust = false, onEvent, onApproval, ...rest } = options;
   const isModelObject = typeof model === 'object' && typeof model?.prepare === 'function';
   if (typeof model === 'object' && !isModelObject) {
@@ -53,7 +56,7 @@ export function setUp(options: AgentOptions, lineage: { earlier?: Settings; proj
   const workspace = environment?.root ?? workspaceAt(cwd ?? '.');
   const folders = foldersFor(env);
   const places = { workspace, project: lineage.project ?? projectRoot(workspace), home: homeFor(env), folders };
-  const loaded = loadSettings({ given: checked.settings, earlier: lineage.earlier, ...places, env, trust });
+  const loaded = loadSettings({ given: checked.settings, ...lineage, ...places, env, trust });
   // A resume from the command has none of the tools that a program brought.
   if (!lineage.earlier || checked.settings.offeredTools) checkToolNames(loaded.settings.offeredTools, tools);
   const { model: id, baseUrl } = loaded.settings;
@@ -76,6 +79,8 @@ export function foldersFor(env: Variables): UserFolders {
   const { config, data } = userFolders(env, homeFor(env));
   return { config: resolve(config), data: resolve(data) };
 }
+
+export const projectOf = ({ project, workspace }: RunHeader) => project ?? projectRoot(workspace);
 
 /** Where Pawl keeps what the runs in one workspace share. */
 export const workspaceFolder = (folders: UserFolders, workspace: string) =>

@@ -1,8 +1,11 @@
 // Looking at what a run changed, and taking it back.
-import { usageError } from '../core/errors.ts';
-import { count } from '../core/format.ts';
+import { messageOf, PawlError, usageError } from '../core/errors.ts';
+import type { RunEvent } from '../core/events.ts';
+import { count, listed } from '../core/format.ts';
+import type { Checkpoint } from '../core/snapshot.ts';
 import type { Journal, Store } from '../core/store.ts';
 import { catchUp, removeDraft } from '../loop/catch-up.ts';
+import { checkpointOf } from '../loop/history.ts';
 import { agentDiff } from '../workspace/agent-diff.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { applyPlan, type Plan, planRedo, planUndo } from '../workspace/undo.ts';
@@ -21,7 +24,8 @@ export interface UndoRequest {
 
 export async function diffOf(stored: StoredRun, snapshots: Snapshots, isLive: boolean) {
   // The last changes of a run that crashed are in no snapshot yet.
-  const last = stored.trail.mayHaveChangedFiles && !isLive ? await catchUp(stored, snapshots) : undefined;
+  const isBehind = stored.trail.mayHaveChangedFiles || stored.trail.openUndo;
+  const last = isBehind && !isLive ? await catchUp(stored, snapshots) : undefined;
   return agentDiff(snapshots, [...stored.state.checkpoints, ...(last ? [last] : [])]);
 }
 
@@ -37,20 +41,44 @@ export async function undoRun(
   if (!now) return { actions: [], conflicts: [], uncovered: [] };
   const history = [...state.checkpoints, now];
   const plan = await (to === 'redo' ? planRedo(snapshots, history, now) : planUndo(snapshots, history, now, to));
-  if (to !== 'redo') plan.uncovered.push(...(await outingsOf(store.read(stored.header.id), root, to)));
+  if (to !== 'redo') {
+    plan.uncovered.push(
+      ...(await outingsOf(store.read(stored.header.id), root, to)),
+      ...doubtsAbout(stored, history, to),
+    );
+  }
   if (!journal) return plan;
 
+  async function record(event: RunEvent): Promise<void> {
+    await journal?.append(event);
+    await journal?.flush();
+    stored.history.apply(event);
+  }
+  const recordCheckpoint = (checkpoint: Checkpoint) => record(checkpointOf(stored.history.state, checkpoint));
+  const by = to === 'redo' ? ({ by: 'redo', step: state.steps } as const) : ({ by: 'undo', step: to } as const);
+  const paths = plan.work.files.map(({ path }) => path);
+
   removeDraft(stored);
-  // What is about to be replaced is on record first, so that even an undo that is killed loses nothing.
-  await journal.append(now);
-  if (plan.now.id !== now.id)
-    await journal.append({ type: 'checkpoint', ...plan.now, by: 'outside', step: state.steps });
-  await journal.flush();
+  // The files as they are and the intent come first, so that an undo that is cut off can still be taken back.
+  await record(now);
+  if (plan.now.id !== now.id) await recordCheckpoint({ ...plan.now, by: 'outside', step: state.steps });
+  if (plan.actions.length) await record({ type: 'undo_started', ...by, paths });
   const { actions, conflicts, only } = await applyPlan(snapshots, plan);
-  if (only.length) {
-    const by = to === 'redo' ? ({ by: 'redo', step: state.steps } as const) : ({ by: 'undo', step: to } as const);
-    await journal.append({ type: 'checkpoint', ...(await snapshots.take()), ...by, only });
-    await journal.flush();
+  try {
+    if (only.length || plan.actions.length) await recordCheckpoint({ ...(await snapshots.take()), ...by, only });
+  } catch (error) {
+    const done = `The ${by.by} has changed ${count(actions.length, 'file')}, and the next undo or resume will record that.`;
+    throw new PawlError('environment', `${done} ${messageOf(error)}`);
   }
   return { actions, conflicts, uncovered: plan.uncovered };
+}
+
+function doubtsAbout({ trail }: StoredRun, history: Checkpoint[], afterStep: number): string[] {
+  const unsure = history.flatMap(({ step, unsure = [] }) => (step > afterStep ? unsure : []));
+  return [
+    ...(unsure.length
+      ? [`These changed after a crash, so whatever the cut-off command did to them stays: ${listed(unsure)}.`]
+      : []),
+    ...(trail.damagedLines.length ? ['Changes whose record is in the damaged part of the journal may stay.'] : []),
+  ];
 }

@@ -1,10 +1,11 @@
 // Chooses where a run's commands go: a container, the sandbox, or this machine as it is.
-import { join } from 'node:path';
+import { existsSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Environment } from '../core/environment.ts';
 import { usageError } from '../core/errors.ts';
 import { NO_WALLS, type Walls } from '../core/events.ts';
 import type { Variables } from '../core/folders.ts';
-import type { Rule } from '../core/rules.ts';
+import { isWithin, type Rule } from '../core/rules.ts';
 import type { Boundary } from '../environments/boundary.ts';
 import { findBackEnd } from '../environments/sandbox/find-back-end.ts';
 import { withAccess } from '../loop/parts.ts';
@@ -15,7 +16,7 @@ import { type Setup, workspaceFolder } from './setup.ts';
 export interface Place {
   walls: Walls;
   warnings: string[];
-  /** `env` is what commands see, and `outputs` the folders of Pawl's own that they may read. */
+  /** `env` is what commands see, and `outputs` the folders of Pawl's own that they may read: this run's first. */
   open(env: Variables, outputs: string[]): Promise<Environment>;
 }
 
@@ -64,11 +65,21 @@ function boundaryOf(setup: Setup, env: Variables, outputs: string[]): Boundary {
     root: workspace,
     mode: settings.sandbox === 'read-only' ? 'read-only' : 'workspace',
     network: settings.network,
-    access: [...allow.filter(isForWalls), ...outputs.map((folder) => `read:${folder}`)],
+    access: [...allow.filter(isForWalls), ...[...outputs, ...ignoreFile(setup)].map((path) => `read:${path}`)],
     deny: deny.filter(isForWalls),
     env,
     home,
     pawlFolders: [...new Set([folders.config, folders.data])],
-    cacheFolder: join(workspaceFolder(folders, workspace), 'cache'),
+    cacheFolder: join(workspaceFolder(folders, setup.project), 'cache'),
+    keptTemp: outputs[0] && join(dirname(outputs[0]), 'temp'),
   };
+}
+
+/** Where Pawl's folder lies in the project, `git add -A` must not take the parts of it that commands can see. */
+function ignoreFile({ folders, workspace }: Setup): string[] {
+  if (!isWithin(workspace, folders.data) || workspace === folders.data) return [];
+  const path = join(folders.data, '.gitignore');
+  // The user may keep the project's settings in the same folder.
+  if (!existsSync(path)) writeFileSync(path, '/.gitignore\n/runs/\n/workspaces/\n/worktrees/\n/state.json\n');
+  return [path];
 }

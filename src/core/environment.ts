@@ -28,10 +28,14 @@ export interface Confinement {
    * temp folder is. `protected`: git's hooks and settings, or a path that the user denied. `hidden`: not even readable.
    */
   accessTo(path: string): 'writable' | 'private' | 'read-only' | 'protected' | 'hidden';
+  /** Its walls cannot be moved while it runs, so there is no point in asking the user. */
+  readonly isFixed?: boolean;
   /** The same place with more access: `net:`, `read:` and `write:` rules, or `unsandboxed`. Closed with its parent. */
   widen(access: readonly Rule[]): Environment;
   /** Starts whatever the first command would otherwise wait for. Rejects if the walls cannot be put up. */
   ready(): Promise<void>;
+  /** Has the private temp folder outlast `close`, for the next process of this run. */
+  keepTemp?(): void;
 }
 
 export interface FileInfo {

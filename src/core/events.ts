@@ -4,14 +4,15 @@ import type { AssistantMessage } from './messages.ts';
 import type { Delta, FailureKind, Progress, StopReason, ToolSpec } from './model.ts';
 import type { Check, CheckResult, Ending, Limits } from './outcome.ts';
 import type { Grant, Network, SandboxMode } from './rules.ts';
-import type { Checkpoint } from './snapshot.ts';
+import type { Linked } from './snapshot.ts';
 import type { Effect, ToolResult } from './tool.ts';
 import type { Usage } from './usage.ts';
 
 /** What the journal records. Everything else about a run is a fold over these. */
 export type RunEvent =
   | ({ type: 'run_started'; task: string; system: string; prompt: PromptParts } & Terms)
-  | ({ type: 'run_resumed' } & Terms)
+  /** `cutOffMs` is how long the call that a crash cut off had been running. */
+  | ({ type: 'run_resumed'; cutOffMs?: number } & Terms)
   /** The events before this one were copied from another run. */
   | { type: 'run_forked'; from: string; step: number }
   | { type: 'user_message'; text: string }
@@ -45,7 +46,9 @@ export type RunEvent =
   | { type: 'write_started'; callId: string; path: string; before: string | null; after: string; backup?: string }
   | ({ type: 'call_finished'; callId: string; name: string; ms: number } & Observation)
   /** A catch-up is the first look of a process that takes up a stored run. */
-  | ({ type: 'checkpoint'; isCatchUp?: true } & Checkpoint)
+  | ({ type: 'checkpoint'; isCatchUp?: true } & Linked)
+  /** The paths that an undo or a redo is about to write. A checkpoint follows, unless it is cut off. */
+  | { type: 'undo_started'; by: 'undo' | 'redo'; step: number; paths: string[] }
   | { type: 'check_started'; command: string; clearance: Clearance }
   | { type: 'check_finished'; result: CheckResult }
   | { type: 'run_finished'; ending: Ending; changedFiles: string[] };

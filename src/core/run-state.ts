@@ -3,7 +3,7 @@ import type { ToolCall } from './messages.ts';
 import type { Reply } from './model.ts';
 import type { Check, CheckResult } from './outcome.ts';
 import type { Grant } from './rules.ts';
-import type { Checkpoint } from './snapshot.ts';
+import { type Linked, withCheckpoint } from './snapshot.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
 
 /** Where a run stands. The loops keep nothing else from one step to the next, so any run can be taken up again. */
@@ -33,7 +33,9 @@ export interface RunState {
   readonly deniedRounds: number;
   /** Absolute paths that the file tools wrote. */
   readonly written: readonly string[];
-  readonly checkpoints: readonly Checkpoint[];
+  readonly checkpoints: readonly Linked[];
+  /** It is a fork of a run that had changed files, so there is work to check even if it adds none. */
+  readonly inheritsChanges: boolean;
   /** Expired ones included. */
   readonly grants: readonly Grant[];
 }
@@ -59,6 +61,7 @@ export const NEW_RUN: RunState = {
   deniedRounds: 0,
   written: [],
   checkpoints: [],
+  inheritsChanges: false,
   grants: [],
 };
 
@@ -72,8 +75,9 @@ export function nextState(state: RunState, event: RunEvent): RunState {
       return { ...state, checks: event.checks.map((check) => resultOf(check, state)) };
     case 'run_forked': {
       // The conversation carries over. What was spent, changed and allowed stays with the other run.
-      const { steps, requests, answer, isPaused, openReply, waiting } = state;
-      return newTurn({ ...NEW_RUN, steps, requests, answer, isPaused, openReply, waiting });
+      const { usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants } = NEW_RUN;
+      const inheritsChanges = state.inheritsChanges || state.checkpoints.some(({ by }) => by === 'agent');
+      return newTurn({ ...state, usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants, inheritsChanges });
     }
     case 'user_message':
       return { ...newTurn(answered(state)), answer: '', isPaused: false };
@@ -97,7 +101,7 @@ export function nextState(state: RunState, event: RunEvent): RunState {
       return { ...state, written, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
     }
     case 'checkpoint':
-      return { ...state, checkpoints: [...state.checkpoints, event] };
+      return { ...state, checkpoints: withCheckpoint(state.checkpoints, event) };
     case 'check_finished': {
       const { result } = event;
       return { ...state, checks: state.checks.map((check) => (check.command === result.command ? result : check)) };

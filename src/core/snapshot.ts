@@ -15,4 +15,26 @@ export interface Checkpoint extends Snapshot {
   step: number;
   /** Where given, only these paths are the work of `by`, and the rest is from outside. */
   only?: string[];
+  /** After a crash: paths that have changed since, and that the cut-off command may have changed before. */
+  unsure?: string[];
+}
+
+/** As the journal holds it. Without its neighbour, the changes on both sides of a damaged line would become one's. */
+export interface Linked extends Checkpoint {
+  position: number;
+  follows?: Checkpoint;
+}
+
+export function linkTo(history: readonly Linked[], checkpoint: Checkpoint): Linked {
+  const last = history.at(-1);
+  const follows = last && { id: last.id, head: last.head, by: last.by, step: last.step, only: last.only };
+  return { ...checkpoint, position: (last?.position ?? -1) + 1, follows };
+}
+
+/** One lost checkpoint is restored. Of more, only the last is known, and nothing up to it is taken for the agent's. */
+export function withCheckpoint(history: readonly Linked[], next: Linked): Linked[] {
+  const { follows, position } = next;
+  const lost = position - (history.at(-1)?.position ?? -1) - 1;
+  if (!follows || !(lost > 0)) return [...history, next];
+  return [...history, { ...follows, position: position - 1, by: lost === 1 ? follows.by : 'outside' }, next];
 }

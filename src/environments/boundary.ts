@@ -20,4 +20,6 @@ export interface Boundary {
   pawlFolders: string[];
   /** Where this project's private package caches are kept. It may not exist yet. */
   cacheFolder: string;
+  /** Where the private temp folder waits between two processes of one run. */
+  keptTemp?: string;
 }

@@ -1,9 +1,12 @@
 // Where a run's secrets come from: the variables Pawl was started with, and the project's `.env` files.
-import { type Dirent, existsSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+
+import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
+import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
 import type { Secret } from '../core/secret.ts';
+import { foldersDownTo, projectRoot } from '../workspace/project-root.ts';
 import { dotenvSecrets } from './secrets-dotenv.ts';
 import { namesCredential, secretsIn } from './secrets-recognise.ts';
 
@@ -60,7 +63,7 @@ export function projectSecrets(workspace: string): ProjectSecrets {
 
   function refresh(paths: readonly string[] = []): Secret[] {
     if (!top) {
-      top = foldersFromRepository(workspace);
+      top = foldersAround(workspace);
       envFilesBelow(workspace).forEach(follow);
     }
     for (const folder of top) {
@@ -77,14 +80,13 @@ export function projectSecrets(workspace: string): ProjectSecrets {
   return { refresh };
 }
 
-/** The workspace and the folders above it, as far as the root of its repository. Outside one, the workspace alone. */
-function foldersFromRepository(workspace: string): string[] {
-  const folders: string[] = [];
-  for (let at = workspace; !folders.includes(at); at = dirname(at)) {
-    folders.push(at);
-    if (existsSync(join(at, '.git'))) return folders;
-  }
-  return [workspace];
+/** A linked worktree has no `.env` at first, so the one in the main checkout is where a model would look. */
+function foldersAround(workspace: string): string[] {
+  const [root, folders] = [projectRoot(workspace), foldersDownTo(workspace)];
+  const link = join(root, '.git');
+  const pointer = statOf(link)?.isFile() ? attempt(() => readFileSync(link, 'utf8')) : undefined;
+  const main = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m.exec(pointer ?? '')?.[1];
+  return main ? [...folders, ...folders.map((folder) => resolve(root, main, relative(root, folder)))] : folders;
 }
 
 /** Breadth first, so that the limits cut off the deepest folders. */
@@ -106,17 +108,8 @@ function envFilesBelow(workspace: string): string[] {
 function secretsOfFile(path: string, stats: Stats | undefined): Secret[] {
   // Password managers serve `.env` through a named pipe, where a read would wait for ever.
   if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) return [];
-  return orElse(() => dotenvSecrets(readFileSync(path)), []);
+  return attempt(() => dotenvSecrets(readFileSync(path))) ?? [];
 }
 
-const statOf = (path: string) => orElse(() => statSync(path, { throwIfNoEntry: false }), undefined);
-const entriesOf = (folder: string): Dirent[] => orElse(() => readdirSync(folder, { withFileTypes: true }), []);
-
-/** What Pawl may not read, its commands may not read either. */
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
+const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
+const entriesOf = (folder: string): Dirent[] => attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];

@@ -37,6 +37,7 @@ const NEEDED: Record<RunEvent['type'], string[]> = {
   write_started: ['callId', 'path', 'after'],
   call_finished: ['callId', 'name', 'status', 'content'],
   checkpoint: ['id', 'by', 'step'],
+  undo_started: ['by', 'step', 'paths'],
   check_started: ['command'],
   check_finished: ['result.command', 'result.status'],
   run_finished: ['ending.outcome', 'changedFiles'],

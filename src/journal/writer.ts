@@ -33,7 +33,8 @@ export function openWriter(folder: string, header?: object): Journal {
 function writerFor(folder: string, release: () => void, header: object | undefined): Journal {
   const blobs = join(folder, 'blobs');
   const fd = fs.openSync(logIn(folder), header ? 'ax+' : 'a+', 0o600);
-  let size = fs.fstatSync(fd).size;
+  const found = fs.fstatSync(fd);
+  let { size } = found;
   let isTorn = size > 0 && lastByte(fd, size) !== '\n';
   let isClosed = false;
   let heartbeat: NodeJS.Timeout | undefined;
@@ -47,6 +48,8 @@ function writerFor(folder: string, release: () => void, header: object | undefin
     } catch (error) {
       // Half a line would spoil the next one, should the disk find room again.
       fs.ftruncateSync(fd, size);
+      // Until something is recorded, the log's time still says when the last writer died.
+      if (!heartbeat) fs.futimesSync(fd, found.atime, found.mtime);
       throw error;
     }
     size += line.length;

@@ -26,7 +26,7 @@ function termOf({ for: span, minutes }: { for?: string; minutes?: number }): Omi
   return { until: new Date(Date.now() + Math.min(minutes, MOST_MINUTES) * 60_000).toISOString() };
 }
 
-export function nobodyToAsk({ action, detail, why, rules }: Question): Ending {
+export function nobodyToAsk({ action, detail, why, rules }: Question, runId: string): Ending {
   const longer = rules.length
     ? `\nAdd --for run, --for project or --for 15m to grant ${clip(rules.join(', '), 500)}`
     : '';
@@ -34,6 +34,6 @@ export function nobodyToAsk({ action, detail, why, rules }: Question): Ending {
   return {
     outcome: 'needs_user',
     reason: 'approval_needed',
-    message: `${needed}\n${why}. Answer with: pawl resume --last --allow, or --deny${longer}`,
+    message: `${needed}\n${why}. Answer with: pawl resume ${runId} --allow, or --deny${longer}`,
   };
 }

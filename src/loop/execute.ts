@@ -63,7 +63,16 @@ export async function execute(
       ? text(shapeText(redactor.text(part.text), files, maxChars).toWellFormed() || '[No output.]')
       : part;
   const ms = Math.round(performance.now() - startedAt);
-  return { status: isError ? 'error' : 'ok', content: content.map(shape), wrote, saw, job, ms };
+  const isPrivate =
+    wrote && withAccess(parts.environment, clearance.access).confinement?.accessTo(wrote.path) === 'private';
+  return {
+    status: isError ? 'error' : 'ok',
+    content: content.map(shape),
+    wrote: isPrivate ? undefined : wrote,
+    saw,
+    job,
+    ms,
+  };
 }
 
 async function announceWrite(

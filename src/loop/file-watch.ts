@@ -5,6 +5,7 @@ import { isWithin } from '../core/rules.ts';
 import type { Checkpoint, Snapshot } from '../core/snapshot.ts';
 import type { Effect } from '../core/tool.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
+import { checkpointOf } from './history.ts';
 import type { FileWatch } from './parts.ts';
 import type { Run } from './run.ts';
 
@@ -28,7 +29,7 @@ export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
     const whose = wasBusy ? { by: 'agent' as const } : by;
     wasBusy = isStillBusy;
     if (differs(run.state.checkpoints.at(-1), snapshot)) {
-      await run.record({ type: 'checkpoint', ...snapshot, ...whose, step: run.state.steps });
+      await run.record(checkpointOf(run.state, { ...snapshot, ...whose, step: run.state.steps }));
     }
   }
 
@@ -55,7 +56,7 @@ export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
     const discarded = await findDiscarded(snapshots, earlier, later, created);
     if (!discarded.length) return undefined;
     const lost = `discarded uncommitted work in ${listed(discarded)}`;
-    const remedy = `pawl undo --last --to ${run.state.steps - 1}`;
+    const remedy = `pawl undo ${run.id} --to ${run.state.steps - 1}`;
     await run.warnOnce(`Step ${run.state.steps} ${lost}. A snapshot holds it. To get it back: ${remedy}`);
     return `[This ${lost}. Pawl has a copy, and the user has been told. If you did not mean that, say so.]`;
   }
@@ -66,5 +67,5 @@ export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
   return { ...watch, settle };
 }
 
-export const differs = (last: Snapshot | undefined, now: Snapshot) =>
+const differs = (last: Snapshot | undefined, now: Snapshot) =>
   last?.id !== now.id || last.head !== now.head || Boolean(now.unheld?.length);

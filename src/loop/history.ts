@@ -1,6 +1,7 @@
 import { type Conversation, createConversation } from '../context/conversation.ts';
-import type { RunEvent } from '../core/events.ts';
+import type { EventOf, RunEvent } from '../core/events.ts';
 import { NEW_RUN, nextState, type RunState } from '../core/run-state.ts';
+import { type Checkpoint, linkTo } from '../core/snapshot.ts';
 import { createRequestLog, type RequestLog } from '../journal/request-log.ts';
 
 /** The folds that a run works from. They come out the same whether the events happen now or are read back. */
@@ -24,3 +25,8 @@ export function createHistory(): History {
   };
   return history;
 }
+
+export const checkpointOf = ({ checkpoints }: RunState, checkpoint: Checkpoint): EventOf<'checkpoint'> => ({
+  type: 'checkpoint',
+  ...linkTo(checkpoints, checkpoint),
+});

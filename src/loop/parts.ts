@@ -12,6 +12,8 @@ export interface LoopParts {
   tools: readonly Tool[];
   guards: readonly Guard[];
   redactor: ToolContext['redactor'];
+  /** The variables that commands do not get, of those that this output names. */
+  withheldIn(output: string): string[];
   /** The most characters in one observation. */
   maxChars: number;
   files: FileWatch;
@@ -29,3 +31,13 @@ export interface FileWatch {
 
 export const withAccess = (environment: Environment, access: readonly Rule[]) =>
   (access.length && environment.confinement?.widen(access)) || environment;
+
+/** A command that fails for want of a secret says only that the variable is missing. */
+export async function explainWithheld(run: Run, parts: LoopParts, output: string): Promise<string | undefined> {
+  const names = parts.withheldIn(output).join(', ');
+  if (!names) return undefined;
+  await run.warnOnce(
+    `Commands do not get ${names}, as it looks like a secret. To pass it on, list it under "passEnv" in the settings.`,
+  );
+  return `[Pawl withholds ${names} from commands. If that is the cause, stop and ask the user to add it to "passEnv".]`;
+}

@@ -15,6 +15,8 @@ export interface Recovery {
   environment: Environment;
   /** What the interrupted call is seen to have changed. */
   changed: string[];
+  /** What has changed since, and so may hide a change of the call's. */
+  unsure: string[];
   /** What the user said of the call that waits for approval. */
   verdict: 'allow' | 'deny' | undefined;
   hasMessage: boolean;
@@ -58,8 +60,9 @@ async function settleWrite(write: EventOf<'write_started'>, recovery: Recovery):
   return { ...observed('ok', message), wrote: { path } };
 }
 
-function unknown(cause: string, { changed }: Recovery): Timed {
+function unknown(cause: string, { changed, unsure }: Recovery): Timed {
   const files = changed.length ? `Files that changed: ${listed(changed)}.` : 'No file is seen to have changed.';
-  const message = `${cause}, so its outcome is unknown. It was not run again. ${files} Look before you repeat it.`;
+  const others = unsure.length ? ` Changed afterwards, and perhaps by it too: ${listed(unsure)}.` : '';
+  const message = `${cause}, so its outcome is unknown. It was not run again. ${files}${others} Look before you repeat it.`;
   return { ...observed('error', message), isUnknown: true };
 }

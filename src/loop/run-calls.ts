@@ -1,10 +1,10 @@
 // The tool pipeline: validate, guard, act, shape, record. Every call gets exactly one observation.
 import type { Clearance } from '../core/guard.ts';
-import { type ToolCall, text } from '../core/messages.ts';
+import { type ToolCall, text, textOf } from '../core/messages.ts';
 import type { Ending } from '../core/outcome.ts';
 import type { Effect } from '../core/tool.ts';
 import { execute, observed, type Timed } from './execute.ts';
-import type { LoopParts } from './parts.ts';
+import { explainWithheld, type LoopParts } from './parts.ts';
 import type { Run } from './run.ts';
 import { validateCall } from './validate-call.ts';
 
@@ -55,8 +55,13 @@ export async function runCalls(run: Run, parts: LoopParts): Promise<Ending | und
     // After a crash, the journal must show every change that may have begun.
     await run.journal.flush();
     const result = await execute(run, parts, call, checked, clearance);
-    const note = await parts.files.after(run, effect);
-    await finishCall(run, call, note ? { ...result, content: [...result.content, text(note)] } : result);
+    const hasFailed = effect.type === 'command' && result.status === 'error';
+    const notes = [
+      await parts.files.after(run, effect),
+      hasFailed && (await explainWithheld(run, parts, textOf(result.content))),
+    ];
+    const content = [...result.content, ...notes.flatMap((note) => (note ? [text(note)] : []))];
+    await finishCall(run, call, { ...result, content });
   }
   await recordResults();
   return undefined;

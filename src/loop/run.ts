@@ -11,6 +11,7 @@ import { startClock } from './clock.ts';
 import type { History } from './history.ts';
 
 export interface Run {
+  readonly id: string;
   readonly state: RunState;
   readonly conversation: Conversation;
   readonly journal: Journal;
@@ -34,6 +35,7 @@ export interface Run {
 }
 
 export interface RunSetup {
+  id: string;
   journal: Journal;
   /** Empty for a new run. */
   history: History;
@@ -77,10 +79,11 @@ export function openRun(setup: RunSetup): Run {
     const reply = await clock.pausedDuring(() => waitFor(answering(), Infinity, signal));
     const approval = approvalOf(question, reply.type === 'done' && !interruption ? reply.value : undefined);
     await record({ ...approval, waitedMs: Math.round(performance.now() - askedAt) });
-    return approval.answer === 'unanswered' ? (interruption ?? nobodyToAsk(question)) : approval.answer;
+    return approval.answer === 'unanswered' ? (interruption ?? nobodyToAsk(question, setup.id)) : approval.answer;
   }
 
   return {
+    id: setup.id,
     get state() {
       return history.state;
     },

@@ -17,6 +17,10 @@ export interface Trail {
   /** The call that may have changed something and has no result, and the write that it had begun. */
   openCall?: EventOf<'call_started'>;
   openWrite?: EventOf<'write_started'>;
+  openUndo?: EventOf<'undo_started'>;
+  /** The snapshot that `openCall` started from, and the latest. */
+  beforeOpenCall?: string;
+  lastSnapshot?: string;
   /** A call of the last reply was refused or passed over, so those after it must not run. */
   isReplyAbandoned: boolean;
   /** Lines were lost since the last reply, so any of its calls may have begun. */
@@ -29,6 +33,8 @@ export interface Trail {
   hadJobs: boolean;
   /** The hash of each file as the model last knew it. */
   seen: Map<string, string>;
+  /** Whether a call has named the temp folder since that was last emptied. */
+  usedTemp?: boolean;
   /** Where the model was not told yet. */
   isNewFork: boolean;
   wasUndone: boolean;
@@ -36,6 +42,8 @@ export interface Trail {
   spentMs: number;
   lastEventMs?: number;
 }
+
+const TEMP = /\/tmp\b|TMPDIR|mktemp/;
 
 export const newTrail = (): Trail => ({
   ancestors: [],
@@ -64,17 +72,20 @@ export function follow(trail: Trail, event: Recorded): void {
       break;
     case 'run_resumed':
       trail.terms = event;
+      trail.usedTemp &&= trail.ending?.outcome === 'needs_user';
       trail.ending = undefined;
       trail.hadJobs = trail.isNewFork = trail.wasUndone = trail.mayHaveChangedFiles = false;
       break;
     case 'run_forked':
       trail.ancestors.push(event.from);
       trail.forkedAt = event.step;
+      trail.beforeOpenCall = undefined;
       trail.isNewFork = true;
       trail.mayHaveChangedFiles = false;
       break;
     case 'request':
     case 'reply':
+      trail.usedTemp ||= event.type === 'reply' && event.message.calls.some((call) => TEMP.test(call.arguments));
       trail.question = trail.openCall = trail.openWrite = undefined;
       trail.isReplyAbandoned = trail.hasGap = false;
       break;
@@ -85,6 +96,7 @@ export function follow(trail: Trail, event: Recorded): void {
       trail.question = undefined;
       if (event.effect === 'read') break;
       trail.openCall = event;
+      trail.beforeOpenCall = trail.lastSnapshot;
       trail.openWrite = undefined;
       trail.mayHaveChangedFiles = true;
       break;
@@ -108,8 +120,13 @@ export function follow(trail: Trail, event: Recorded): void {
     case 'check_finished':
       trail.mayHaveChangedFiles = false;
       break;
+    case 'undo_started':
+      trail.openUndo = event;
+      trail.wasUndone = true;
+      break;
     case 'checkpoint':
-      trail.wasUndone ||= event.by === 'undo' || event.by === 'redo';
+      trail.lastSnapshot = event.id;
+      trail.openUndo = undefined;
       if (event.isCatchUp) trail.mayHaveChangedFiles = false;
       break;
     case 'run_finished':
@@ -127,6 +144,7 @@ function countTime(trail: Trail, event: Recorded): void {
   const waited = event.type === 'approval' ? (event.waitedMs ?? 0) : 0;
   const isOver = !opens && (trail.lastEventMs === undefined || (event.type === 'checkpoint' && event.isCatchUp));
   if (!opens && !isOver) trail.spentMs += Math.max(0, at - (trail.lastEventMs ?? at) - waited) || 0;
+  if (event.type === 'run_resumed') trail.spentMs += event.cutOffMs ?? 0;
   if (event.type === 'user_message' || event.type === 'run_forked') trail.spentMs = 0;
   trail.lastEventMs = isOver || event.type === 'run_finished' ? undefined : at;
 }

@@ -2,6 +2,7 @@
 import { accessSync, constants, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { decodeDocument } from '../core/encoding.ts';
+import { attempt } from '../core/errors.ts';
 import { MIB } from '../core/format.ts';
 
 export interface Folder {
@@ -41,11 +42,3 @@ export function findUp(ancestry: Ancestry, name: string): string | undefined {
 
 export const isExecutable = ({ path }: Folder, name: string) =>
   attempt(() => accessSync(join(path, name), constants.X_OK) ?? true) === true;
-
-function attempt<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}

@@ -1,7 +1,7 @@
 import type { Clearance } from '../core/guard.ts';
 import type { Check, CheckResult } from '../core/outcome.ts';
 import { waitFor } from '../core/timing.ts';
-import { type LoopParts, withAccess } from '../loop/parts.ts';
+import { explainWithheld, type LoopParts, withAccess } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import { startShell } from '../tools/shell/shell-command.ts';
 
@@ -29,7 +29,9 @@ export async function runCheck(
 
   const exitCode = waited.type === 'done' ? waited.value : null;
   const status = { done: exitCode === 0 ? 'passed' : 'failed', timed_out: 'timed_out', aborted: 'not_run' } as const;
-  const output = redactor.text(shell.takeOutput());
+  const printed = redactor.text(shell.takeOutput());
+  const hint = exitCode ? await explainWithheld(run, parts, printed) : undefined;
+  const output = hint ? `${printed}\n${hint}` : printed;
   const denials = exitCode === 0 || waited.type === 'aborted' ? [] : ((await shell.denials?.(output)) ?? []);
   const result = { command, source, status: status[waited.type], exitCode, ms, output, ...(denials[0] && { denials }) };
   await run.record({ type: 'check_finished', result });

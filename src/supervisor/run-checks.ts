@@ -2,16 +2,19 @@
 import type { CallVerdict, Clearance } from '../core/guard.ts';
 import type { Check, Ending } from '../core/outcome.ts';
 import type { Rule } from '../core/rules.ts';
+import type { Checkpoint } from '../core/snapshot.ts';
 import { judgeAccess, judgeCheck, type Permissions } from '../guards/permission.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { runCheck } from './run-check.ts';
+import { trackStaleness } from './staleness.ts';
 import type { Supervision } from './supervise.ts';
 import { failuresIn, stillFailing, unverified } from './verdicts.ts';
 
 /** A check that gets past one wall may meet the next. */
 const MAX_WIDENINGS = 5;
+const MAX_PASSES = 4;
 
 interface Checking {
   parts: LoopParts;
@@ -52,21 +55,21 @@ export function checkRunner({ parts, permissions, snapshots, timeoutMs }: Checki
   }
 
   return async (run, mayWait) => {
-    const { checks } = run.state;
-    const ranOn: (string | undefined)[] = [];
-    for (const check of checks) {
-      const ending = await runOne(run, check, mayWait);
-      if (ending) return ending;
-      ranOn.push(run.state.checkpoints.at(-1)?.id);
+    const staleness = trackStaleness();
+    for (let pass = 0; pass < MAX_PASSES; pass++) {
+      for (const check of run.state.checks) {
+        if (!staleness.isStale(check)) continue;
+        const from = run.state.checkpoints.length;
+        const ending = await runOne(run, check, mayWait);
+        if (ending) return ending;
+        staleness.ran(check, await changedFrom(snapshots, run.state.checkpoints, from));
+      }
+      if (failuresIn(run.state.checks).length || !run.state.checks.some(staleness.isStale)) return undefined;
     }
-    if (failuresIn(run.state.checks).length) return undefined;
-    // After a check such as `lint --fix`, those before it have not seen the final files.
-    for (const [index, check] of checks.entries()) {
-      const isStale = await wasRewritten(snapshots, ranOn[index], ranOn.at(-1));
-      const ending = isStale ? await runOne(run, check, mayWait) : undefined;
-      if (ending) return ending;
-    }
-    return undefined;
+    return unverified(
+      'checks_unsettled',
+      'the checks keep changing files that the others have to see. Make them only read.',
+    );
   };
 }
 
@@ -86,7 +89,9 @@ function notAllowed(run: Run, { command }: Check): Ending {
   return unverified('check_declined', `\`${command}\` was not allowed to run.`);
 }
 
-async function wasRewritten(snapshots: Snapshots, from: string | undefined, to: string | undefined) {
-  if (!from || !to || from === to) return false;
-  return (await snapshots.diff(from, to)).some(({ before, isIgnored }) => before && !isIgnored);
+/** The files that differ from how they were before the checkpoint at `index`, ignored ones aside. */
+async function changedFrom(snapshots: Snapshots, history: readonly Checkpoint[], index: number): Promise<string[]> {
+  const [from, to] = [history[Math.max(0, index - 1)], history.at(-1)];
+  if (!from || !to || from.id === to.id) return [];
+  return (await snapshots.diff(from.id, to.id)).filter(({ isIgnored }) => !isIgnored).map(({ path }) => path);
 }

@@ -1,6 +1,7 @@
 // What the supervisor says of checks.
 import { count, formatDuration } from '../core/format.ts';
 import type { CheckResult, Ending } from '../core/outcome.ts';
+import { nameDenials } from '../tools/shell/shell-command.ts';
 
 export const failuresIn = (results: readonly CheckResult[]) =>
   results.filter(({ status }) => status === 'failed' || status === 'timed_out');
@@ -18,7 +19,7 @@ export const unverified = (reason: string, why: string): Ending => ({
 export function stillFailing(failures: CheckResult[], fixes: number): Ending {
   const tried = fixes > 0 ? `, after ${count(fixes, 'attempt')} to fix that` : '';
   const denials = [...new Set(failures.flatMap((failure) => failure.denials ?? []))];
-  const denied = denials.length ? ` The sandbox denied it ${denials.join(', ')}.` : '';
+  const denied = denials.length ? ` The sandbox denied it ${nameDenials(denials)}.` : '';
   const message = `The model said it was done, but ${failures.map(describeFailure).join(' and ')}${tried}.${denied}`;
   return { outcome: 'failed', reason: 'checks_failed', message };
 }

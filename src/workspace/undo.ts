@@ -1,8 +1,9 @@
 // Which changes an undo or a redo takes back, and what it must admit to leaving.
+
+import { listed } from '../core/format.ts';
 import type { Checkpoint, Snapshot } from '../core/snapshot.ts';
 import { type Changes, readLedger } from './history.ts';
 import { isInCache } from './ignore-rules.ts';
-import { listPaths } from './list-paths.ts';
 import { type Plan, planReverting } from './plan.ts';
 import type { Snapshots } from './snapshots.ts';
 
@@ -31,7 +32,8 @@ export async function planUndo(
   const unheld = new Set(steps.flatMap(({ after }) => after.unheld ?? []).filter((path) => !isInCache(path)));
   const move = steps.find(({ before, after }) => before.head !== after.head);
   const uncovered = [
-    unheld.size > 0 && `Snapshots do not hold all of these, so the agent's changes there stay: ${listPaths(unheld)}.`,
+    unheld.size > 0 &&
+      `Snapshots do not hold all of these, so the agent's changes there stay: ${listed([...unheld].sort(), 10)}.`,
     snapshots.isPartial() && 'The workspace is too large to hold whole. Changes in the rest of it stay.',
     move && move.before.head !== now.head && movedHead(move.before.head),
     damaged.size > 0 && lostListings(damaged),
@@ -62,4 +64,4 @@ function movedHead(from: string | undefined): string {
 }
 
 const lostListings = (paths: Set<string>) =>
-  `The snapshots of these folders are damaged or missing, so some changes there stay: ${listPaths(paths)}.`;
+  `The snapshots of these folders are damaged or missing, so some changes there stay: ${listed([...paths].sort(), 10)}.`;

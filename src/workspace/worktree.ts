@@ -2,13 +2,13 @@
 import { chmodSync, mkdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { messageOf, PawlError, usageError } from '../core/errors.ts';
+import { listed } from '../core/format.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import { breather } from './breathe.ts';
 import { copyFolder } from './copy-folder.ts';
 import { childOf, namesIn, onDisk, parentsOf, resolveLinks, statOf, within } from './disk.ts';
 import { DEPENDENCIES, isInCache } from './ignore-rules.ts';
 import { addWorktree, writeFromIndex } from './linked-worktree.ts';
-import { listPaths } from './list-paths.ts';
 import { repositoryAround } from './repository.ts';
 import type { Snapshots, Store } from './snapshots.ts';
 import { isFile } from './trees.ts';
@@ -43,7 +43,8 @@ export async function createWorktree(snapshots: Snapshots, snapshot: Snapshot, g
 
 async function fill({ root, env }: Snapshots, store: Store, { id, head }: Snapshot, target: string): Promise<Worktree> {
   const notes: string[] = [];
-  const note = (start: string, paths: string[]) => paths.length > 0 && notes.push(`${start}: ${listPaths(paths)}.`);
+  const note = (start: string, paths: string[]) =>
+    paths.length > 0 && notes.push(`${start}: ${listed([...paths].sort(), 10)}.`);
 
   const top = head && repositoryAround(root)?.top;
   const refusal = head && (top ? await addWorktree(top, env, target, head) : 'the repository is gone');

@@ -52,3 +52,19 @@ test("secrets in the environment are withheld unless passed by name, and a provi
   ).toEqual([`NPM_TOKEN=${SECRET}`, 'PLAIN=plain']);
   expect(outputs[0]).toContain('NPM_TOKEN=[redacted:NPM_TOKEN]');
 });
+
+test('a failure that names a withheld variable is explained, to the model and to the user', async () => {
+  const p = project();
+  const env = { ...p.env, DATABASE_URL: `postgres://app:${SECRET}@localhost/test` };
+  const needsIt = 'set -u; echo $DATABASE_URL';
+  const { outputs, warnings, result } = await play(p, [bash(needsIt)], { env, checks: [needsIt], maxFixes: 0 });
+  for (const told of [outputs[0], warnings, result.checks[0].output]) expect(told).toMatch(/DATABASE_URL.*passEnv/);
+});
+
+test("from a linked worktree, the main checkout's secrets are redacted too", async () => {
+  const p = project({}, { git: true });
+  p.write({ '.env': ENV });
+  p.sh('git worktree add -q ../linked');
+  const { outputs } = await play(p, [bash('cat ../work/.env')], { cwd: p.at('../linked') });
+  expect(outputs[0]).toContain('[redacted:API_TOKEN]');
+});

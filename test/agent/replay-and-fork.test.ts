@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { pawl, serve } from '../support/command.ts';
 import { logOf } from '../support/crash.ts';
 import { bash, call, DONE, edit, play, read, together, write } from '../support/play.ts';
-import { project } from '../support/project.ts';
+import { BUGGY, project, writeFiles } from '../support/project.ts';
 
 const replay = (p: any) => pawl(p, ['replay', '--last', '--json']);
 const tamper = (p: any, from: RegExp | string, to: string) =>
@@ -100,4 +100,42 @@ test('a fork at 0 starts over, even after an undo; a step that does not exist le
   expect(server.requests.at(-1)?.toolResults).toEqual([]);
   await pawl(p, ['fork', id, '--into', '../end']);
   expect([p.text('../start/a'), p.text('../end/a')]).toEqual(['0', '1']);
+});
+
+test('a fork of broken work is checked, though it changes nothing itself', async () => {
+  const p = project({ ...BUGGY, 'add.js': 'module.exports = (a, b) => a + b;' });
+  await pawl(p, [...(await serve([edit('add.js', '+', '*')])).run, '--max-fixes', '0']);
+  expect((await pawl(p, ['fork', '--at', '1'])).code).toBe(1);
+});
+
+test('a denied path is denied in the fork too', async () => {
+  const p = project({ hidden: 'hidden-text' });
+  const { run, server } = await serve([DONE, read('hidden')]);
+  writeFiles(p.pawlHome, { 'config.json': JSON.stringify({ permissions: { deny: [`read:${p.at('hidden')}`] } }) });
+  await pawl(p, run);
+  await pawl(p, ['fork', 'Go on.']);
+  expect(server.requests[2].toolResults[0].text).toContain('denies reading');
+});
+
+test('a fork has what an undo and the user had changed before its step, and nothing from after it', async () => {
+  const p = project({ a: '0' });
+  await pawl(p, (await serve([bash('touch made'), DONE, read('a')])).run);
+  await pawl(p, ['undo']);
+  p.write({ a: 'mine' });
+  const id = (await pawl(p, ['resume', 'Look again.', '--json'])).lines[0].run_id;
+  for (const step of ['2', '3']) await pawl(p, ['fork', id, '--at', step, '--into', `../${step}`]);
+  expect(['../2/made', '../2/a', '../3/made', '../3/a'].map(p.text)).toEqual(['', '0', undefined, 'mine']);
+});
+
+test.each([
+  ['--tools', 'nope'],
+  ['--model', 'anthropic/claude-opus-5-5'],
+])('a fork that cannot start (%s %s) leaves no run and no worktree', async (...flags) => {
+  const p = project();
+  await pawl(p, (await serve([])).run);
+  expect((await pawl(p, ['fork', ...flags])).code).toBe(2);
+  expect([(await pawl(p, ['runs', '--json'])).lines.length, existsSync(join(p.pawlHome, 'worktrees'))]).toEqual([
+    1,
+    false,
+  ]);
 });

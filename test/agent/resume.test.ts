@@ -2,10 +2,12 @@ import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
+import { createAgent } from '../../src/index.ts';
+import { scriptedModel } from '../../src/testing/index.ts';
 import { EVERY_PROVIDER } from '../models/support.ts';
 import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
 import { eventsOf, expectGrowingPrefix, killedAfter, logOf } from '../support/crash.ts';
-import { bash, DONE, edit, lastText, play, read, together, write } from '../support/play.ts';
+import { bash, DONE, edit, lastText, play, read, thenDone, together, write } from '../support/play.ts';
 import { BUGGY, project } from '../support/project.ts';
 import { UNATTENDED_FLAGS } from '../support/walls.ts';
 
@@ -48,6 +50,33 @@ test.each([
   expect((await pawl(p, RESUME)).lines.at(-1).changed_files).toEqual(['a']);
   expect(p.text('a')).toBe('x+');
   expect(server.requests[1].toolResults[0].text).toContain(told);
+});
+
+test('a command that was cut off after its snapshot is still told what it changed', async () => {
+  const p = project();
+  const { run, server } = await serve([bash('touch made')]);
+  await killed(p, run, '"by":"agent"');
+  await pawl(p, RESUME);
+  expect(server.requests[1].toolResults[0].text).toContain('Files that changed: made.');
+});
+
+test('bad options of agent.resume are refused, and neither they nor an aborted signal use up the question', async () => {
+  const p = project();
+  const options = { cwd: p.dir, env: p.env, model: scriptedModel(thenDone([bash('touch made')])), approve: 'ask' };
+  const agent = createAgent(options as any);
+  const { run_id: id, message } = await agent.run('Go.');
+  expect(message).toContain(`pawl resume ${id} --allow`);
+  for (const bad of [
+    'More.',
+    { mesage: 'More.' },
+    { answer: 'allow' },
+    { answer: null },
+    { answer: { for: 'ever' } },
+  ]) {
+    await expect(agent.resume(id, bad as any)).rejects.toThrow('must be');
+  }
+  expect((await agent.resume(id, { answer: true, signal: AbortSignal.abort() })).outcome).toBe('cancelled');
+  expect((await agent.resume(id, { answer: true })).changed_files).toEqual(['made']);
 });
 
 test('a read that was cut off is repeated', async () => {

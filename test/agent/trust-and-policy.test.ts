@@ -52,6 +52,22 @@ test('trust lasts until what the settings say changes, on a resume too', async (
   expect((await pawl(p, ['resume', '--last', 'More.'])).stderr).toContain('has changed since you trusted it');
 });
 
+test('a resumed run gives back what it had on trust that has been withdrawn', async () => {
+  const p = project(config({ approve: 'auto', sandbox: 'off', checks: ['true'] }));
+  await pawl(p, ['run', 'Go.', ...(await serve([])).model, '--trust']);
+  const resumed = async () => (await pawl(p, ['resume', '--json'])).lines[0];
+  expect(await resumed()).toMatchObject({ approve: 'auto', sandbox: { mode: 'off' } });
+  await pawl(p, ['permissions', '--forget', 'trust']);
+  const sandbox = { mode: HAS_SANDBOX ? 'workspace' : 'off' };
+  expect(await resumed()).toMatchObject({ approve: 'risky', sandbox, checks: [{ source: 'project' }] });
+});
+
+test("no saved rule answers a policy's question", async () => {
+  const p = withPolicy(project(), { permissions: { ask: ['run:touch'] } });
+  await play(p, [bash('touch a')], { approve: 'risky', onApproval: () => ({ for: 'project' }) });
+  expect((await play(p, [bash('touch a')], { approve: 'risky' })).result.outcome).toBe('needs_user');
+});
+
 test("a run keeps the project's denials though the agent deletes them", async () => {
   const p = project(config({ permissions: { deny: ['run:touch'] } }));
   const { id } = await play(p, [bash('rm -r .pawl')]);

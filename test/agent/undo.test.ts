@@ -1,8 +1,9 @@
-import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { pawl, serve } from '../support/command.ts';
-import { logOf } from '../support/crash.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, test, vi } from 'vitest';
+import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
+import { eventsOf, logOf } from '../support/crash.ts';
 import { bash, edit, play, write } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
@@ -14,9 +15,10 @@ test.each(['git reset --hard', 'git restore .', 'git checkout -- a', 'git show H
   async (command) => {
     const p = project({ a: 'committed' }, { git: true });
     p.write({ a: 'uncommitted' });
-    const { outputs, warnings } = await play(p, [bash(command)]);
+    const { id, outputs, warnings } = await play(p, [bash(command)]);
     expect(p.text('a')).toBe('committed');
     for (const told of [outputs[0], warnings]) expect(told).toContain('discarded uncommitted work in a');
+    expect(warnings).toContain(`pawl undo ${id} --to 0`);
     await undo(p);
     expect(p.text('a')).toBe('uncommitted');
   },
@@ -106,6 +108,44 @@ test('a file that a tool wrote in an ignored folder is put back, and a backgroun
   ]);
   await undo(p);
   expect(['out/a', 'late'].map(p.text)).toEqual(['old', undefined]);
+});
+
+test('an undo that was cut off is recorded by the next command, and can be taken back', async () => {
+  const p = project({ a: 'old' });
+  await play(p, [bash('printf new > a; touch made')]);
+  await undo(p);
+  writeFileSync(logOf(p), readFileSync(logOf(p), 'utf8').replace(/[^\n]+\n$/, ''));
+  expect(eventsOf(p).at(-1).type).toBe('undo_started');
+  await undo(p, '--redo');
+  expect(['a', 'made'].map(p.text)).toEqual(['new', '']);
+});
+
+test("with any one checkpoint lost, undo still keeps other people's changes", async () => {
+  const p = project();
+  await play(p, [bash('touch one'), () => p.write({ mine: '' }) ?? bash('touch two')]);
+  const lines = readFileSync(logOf(p), 'utf8').split('\n');
+  const checkpoints = [...lines.keys()].filter((index) => lines[index].startsWith('{"type":"checkpoint"'));
+  const plans = [];
+  for (const index of checkpoints) {
+    writeFileSync(logOf(p), lines.with(index, '\0\0').join('\n'));
+    plans.push((await undo(p, '--dry-run', '--json')).lines[0].actions.map(({ path }: any) => path).join());
+  }
+  expect(plans).toEqual(['one,two', 'one,two', 'one,two', 'one']);
+});
+
+test("after a crash, the user's later work stays theirs, even past a resume that the disk refused", async () => {
+  const p = project({ both: 'start\n' });
+  const first = startPawl(p, (await serve([bash('echo agent >> both; touch begun; sleep 60')])).run);
+  await vi.waitFor(() => expect(p.text('begun')).toBe(''), { timeout: 30_000 });
+  first.child.kill('SIGKILL');
+  await first.finished;
+  await sleep(400);
+  p.write({ mine: '', both: 'mine\nagent\n' });
+  const limit = `ulimit -f ${Math.floor(statSync(logOf(p)).size / 1024)}; exec "$@"`;
+  expect((await start(p, ['bash', '-c', limit, 'bash', process.execPath, PAWL, 'resume']).finished).code).toBe(6);
+  const [{ actions, not_covered }] = (await undo(p, '--json')).lines;
+  expect(actions).toEqual([{ path: 'begun', action: 'delete' }]);
+  expect(not_covered.join()).toMatch(/after a crash.*both/);
 });
 
 test('a resumed model is told of the undo', async () => {

@@ -1,7 +1,7 @@
 // Approvals from end to end: the guard, the sandbox, the journal, and the answer that comes with a resume.
-import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { existsSync, mkdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../models/support.ts';
 import { pawl, serve } from '../support/command.ts';
 import { eventsOf } from '../support/crash.ts';
@@ -200,10 +200,56 @@ describe.runIf(HAS_SANDBOX)('in the sandbox', () => {
     expect([existsSync(p.at('link/planted')), existsSync(p.at('../planted'))]).toEqual([false, false]);
   });
 
+  test.runIf(process.platform === 'linux')(
+    'the temp folder waits with the run for an answer, and is no change',
+    async () => {
+      const p = project(ASK_FOR_TOUCH);
+      const { id } = await play(p, [write('/tmp/note', 'kept'), bash('touch a; cat /tmp/note')], { approve: 'risky' });
+      const { outputs, result } = await play(p, [], { resume: id, answer: true });
+      expect([outputs, result.changed_files]).toEqual([['kept'], ['a']]);
+      const later = await play(p, [bash('cat /tmp/note')], { resume: id, message: 'More.' });
+      expect([later.statuses, later.ofType('notice')[0].text]).toEqual([['error'], 'The temp folder is empty again.']);
+    },
+  );
+
+  test("a grant in the host's /tmp reaches the host, and a standing one creates nothing unasked", async () => {
+    const p = project();
+    const report = `/tmp/${basename(p.base)}.md`;
+    onTestFinished(() => rmSync(report, { force: true }));
+    const permissions = { allow: [`write:${p.home}/db/.s.PGSQL.5432`, `write:${p.home}/other`] };
+    await questionsOf(p, [bash(`echo r > ${report}`, { access: [`write:${report}`] })], true, { permissions });
+    expect(readFileSync(report, 'utf8')).toBe('r\n');
+    expect(['db', 'other'].filter((name) => existsSync(join(p.home, name)))).toEqual([]);
+  });
+
+  test('what a test prints of errors is no denial', async () => {
+    const { url } = await listen((_, response) => response.end());
+    const output = `ok 1 - getaddrinfo ENOTFOUND api.corp.dev\nCould not resolve host: db.internal\nConnection refused\nport ${new URL(url).port}`;
+    const { result } = await play(project({ output }), [], { checks: ['cat output; false'], maxFixes: 1 });
+    expect(result.message).toMatch(/after 1 attempt to fix that\.$/);
+  });
+
+  test('a checkout that reaches above a subfolder workspace is reported as a denial', async () => {
+    const p = project({ 'app/a': '' }, { git: true });
+    p.sh('git checkout -qb other && touch top && git add top && git commit -qm top && git checkout -q -');
+    const { outputs } = await play(p, [bash('git checkout other')], { cwd: p.at('app') });
+    expect(outputs[0]).toContain(`"access": ["write:${p.dir}"]`);
+  });
+
+  test("Pawl's home inside the workspace is not committed", async () => {
+    const p = project({}, { git: true });
+    const env = { ...p.env, PAWL_HOME: p.at('state') };
+    await play(p, [bash('seq 50000'), bash('touch a; git add -A; git commit -qm x')], { env });
+    expect(p.sh('git ls-files; git status --short')).toBe('a\n');
+  });
+
   test('read-only leaves the workspace as it is', async () => {
     const p = project({ a: '1' });
-    const { statuses } = await play(p, [read('a'), edit('a', '1', '2'), bash('echo 2 > a')], { sandbox: 'read-only' });
+    const { statuses, outputs } = await play(p, [read('a'), edit('a', '1', '2'), bash('echo 2 > a')], {
+      sandbox: 'read-only',
+    });
     expect([statuses, p.text('a')]).toEqual([['ok', 'denied', 'error'], '1']);
+    expect(outputs[2]).not.toContain('access');
   });
 
   test('a failing pre-commit hook runs and is reported, and cannot be edited', async () => {

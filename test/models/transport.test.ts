@@ -3,8 +3,8 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { proxyFor } from '../../src/core/proxy.ts';
 import { decodeEvents, MAX_EVENT_LENGTH, MAX_STREAM_BYTES } from '../../src/models/http/events.ts';
-import { proxyFor } from '../../src/models/http/proxy.ts';
 import { openTransport } from '../../src/models/http/transport.ts';
 import {
   ask,

@@ -82,11 +82,14 @@ test('from a subfolder, a change elsewhere in the repository makes the detected 
   expect(result).toMatchObject({ outcome: 'failed' });
 });
 
-test('when a check rewrites a file, those before it run again; a file that it only adds does not matter', async () => {
-  const after = (second: string) => play(project({ a: 'good' }), [], { checks: ['grep good a', second], maxFixes: 0 });
-  expect((await after('echo bad > a')).result.outcome).toBe('failed');
-  expect((await after('echo very good > a')).result.outcome).toBe('verified');
-  expect((await after('touch report')).ofType('check_started')).toHaveLength(2);
+test('when a check changes or adds a file, the others run again', async () => {
+  const after = async (...checks: string[]) => (await play(project({ a: 'good' }), [], { checks, maxFixes: 0 })).result;
+  expect((await after('grep good a', 'echo bad > a')).outcome).toBe('failed');
+  expect((await after('grep good a', 'echo very good > a')).outcome).toBe('verified');
+  expect((await after('! test -e made', 'touch made')).outcome).toBe('failed');
+  expect((await after('! test -e made || echo bad > a', 'grep good a && touch made')).outcome).toBe('failed');
+  expect((await after('echo x >> one.log', 'echo x >> two.log')).outcome).toBe('verified');
+  expect((await after('echo 1 > a', 'echo 2 > a')).reason).toBe('checks_unsettled');
 });
 
 test('a listener cannot change the checks', async () => {

@@ -120,7 +120,15 @@ async function replayPart({ tape, terms, root, original, history }: Stage, repla
   }
 
   const listen = (event: { type: string }) => event.type === 'request' && compare(event as EventOf<'request'>);
-  const run = openRun({ journal: NO_JOURNAL, history, spentMs: 0, maxTimeMs: Infinity, outOfTime: CANCELLED, listen });
+  const run = openRun({
+    id: '',
+    journal: NO_JOURNAL,
+    history,
+    spentMs: 0,
+    maxTimeMs: Infinity,
+    outOfTime: CANCELLED,
+    listen,
+  });
   run.sleep = async () => {};
   const { parts, supervision } = playBack(run, { tape, terms, root, prepare: encoder?.prepare });
   try {

@@ -118,6 +118,7 @@ export function playBack(
       tools,
       guards: [guard],
       redactor: { text: (text) => text, stream: () => ({ push: (chunk) => chunk, flush: () => new Uint8Array() }) },
+      withheldIn: () => [],
       // Results were shaped when they were recorded.
       maxChars: Infinity,
       files: { before: async () => {}, after: async () => undefined, covers: () => true },

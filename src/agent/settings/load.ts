@@ -10,7 +10,7 @@ import { settingsFromVariables } from './from-text.ts';
 import { readState, rememberedIn } from './machine-state.ts';
 import { anchorRules, joinRules } from './permissions.ts';
 import { enforce, type Policy, readPolicies } from './policy.ts';
-import { findProjectFile, type ProjectFile, wideningKeys } from './project-file.ts';
+import { findProjectFile, type OwedToTrust, owedBy, type ProjectFile, wideningKeys } from './project-file.ts';
 import { DEFAULTS, type FullSettings, providerOf, type Settings } from './settings.ts';
 
 const SET_FOR_ONE_MODEL = ['effort', 'contextWindow', 'maxOutputTokens'] as const;
@@ -29,6 +29,9 @@ export interface LoadedSettings {
   projectFile?: ProjectFile;
   /** The keys of the project's file that were left out for want of trust. */
   untrusted: (keyof Settings)[];
+  owedToTrust?: OwedToTrust;
+  /** The keys that a resumed run had on trust that has been withdrawn. */
+  lostTrust: string[];
   warnings: string[];
 }
 
@@ -36,6 +39,7 @@ export interface Sources {
   given: Settings;
   /** The settings of the run that is being resumed. They stand in for the files and variables, except for rules. */
   earlier?: Settings;
+  owedToTrust?: OwedToTrust;
   workspace: string;
   /** What trust and saved rules belong to. */
   project: string;
@@ -46,17 +50,19 @@ export interface Sources {
 }
 
 export function loadSettings(sources: Sources): LoadedSettings {
-  const { given, earlier, workspace, home, folders, env } = sources;
+  const { given, workspace, home, folders, env } = sources;
   const userFile = join(folders.config, 'config.json');
   const user = anchored(readConfigFile(userFile), folders.config);
   const base = overlay<FullSettings>(DEFAULTS, user);
+  const remembered = rememberedIn(readState(folders.data), sources.project);
+  const { earlier, owed, lostTrust } = asTrustedNow(sources, remembered.trusted, base);
   const own = overlay(earlier ?? anchored(settingsFromVariables(env), '.'), anchored(given, '.'));
 
-  const remembered = rememberedIn(readState(folders.data), sources.project);
   const projectFile = findProjectFile(workspace, userFile);
   const isTrusted = sources.trust || remembered.trusted.includes(projectFile?.hash ?? '');
   const project = anchored(projectFile?.settings, projectFile?.folder ?? '.');
   const { allow: wanted, ...narrowing } = anchorRules(project.permissions, projectFile?.folder ?? '.', home);
+  const owedToTrust = earlier ? owed : isTrusted && projectFile ? owedBy(projectFile, base, own) : undefined;
   const widening = isTrusted ? [] : wideningKeys(project, base);
   for (const key of widening) delete project[key];
   if (widening.includes('model')) for (const key of SET_FOR_ONE_MODEL) delete project[key];
@@ -73,6 +79,7 @@ export function loadSettings(sources: Sources): LoadedSettings {
   const permissions = joinRules([ownRules, anchorRules(user.permissions, workspace, home), { allow }]);
 
   const warnings = untrusted.length ? [ignoredFor(untrusted, projectFile, remembered.trusted.length > 0)] : [];
+  if (lostTrust.length) warnings.push(`No longer trusted, of the project's settings: ${lostTrust.join(', ')}.`);
   const policies = readPolicies(env);
   let settings: FullSettings = { ...kept, permissions };
   for (const policy of policies) {
@@ -91,10 +98,21 @@ export function loadSettings(sources: Sources): LoadedSettings {
     files: [userFile, projectFile?.path ?? '', ...policies.map(({ file }) => file)].filter((file) => existsSync(file)),
     policies,
     saved: remembered.allow,
+    owedToTrust,
+    lostTrust,
     projectFile,
     untrusted,
     warnings,
   };
+}
+
+/** A resumed run gives back what it had on trust, once that is withdrawn. */
+function asTrustedNow({ earlier, owedToTrust, given, trust }: Sources, trusted: string[], base: Settings) {
+  if (!earlier || !owedToTrust) return { earlier, owed: undefined, lostTrust: [] };
+  const keys = owedToTrust.keys.filter((key) => given[key] === undefined);
+  if (trust || trusted.includes(owedToTrust.hash)) return { earlier, owed: { ...owedToTrust, keys }, lostTrust: [] };
+  const usersOwn = Object.fromEntries(keys.filter((key) => key !== 'checks').map((key) => [key, base[key]]));
+  return { earlier: { ...earlier, ...usersOwn } as Settings, owed: undefined, lostTrust: keys };
 }
 
 function ignoredFor(keys: string[], file: ProjectFile | undefined, wasTrusted: boolean): string {

@@ -1,6 +1,6 @@
 // Rules add up across the sources of settings, where other settings replace each other.
-import { resolve } from 'node:path';
-import type { Rule, Rules } from '../../core/rules.ts';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isWithin, patternsOf, type Rule, type Rules } from '../../core/rules.ts';
 import { realPathOf } from '../../environments/atomic-write.ts';
 
 export function joinRules(sources: (Partial<Rules> | undefined)[]): Rules {
@@ -25,6 +25,21 @@ export function anchorRules(rules: Partial<Rules> | undefined, folder: string, h
   const allowed = (rule: Rule) =>
     anchor(rule)[/^\w+:[/~]/.test(rule) && !rule.includes(`:${folder}/`) ? 'real' : 'written'];
   return joinRules([{ allow: allow.map(allowed), ask: both(ask), deny: both(deny) }]);
+}
+
+/** Makes the rules that restrict paths under one folder hold in a copy of that folder too. */
+export function alsoIn(given: Partial<Rules> | undefined, original: string, copy: string): Rules {
+  const rules = joinRules([given]);
+  if (original === copy) return rules;
+  // The workspace may be a subfolder of what was copied.
+  if (basename(original) === basename(copy)) return alsoIn(rules, dirname(original), dirname(copy));
+  const moved = (list: Rule[]) =>
+    (['read', 'write'] as const).flatMap((kind) =>
+      patternsOf(list, kind)
+        .filter((path) => isWithin(original, path) && !isWithin(copy, path))
+        .map((path) => `${kind}:${join(copy, path.slice(original.length))}`),
+    );
+  return joinRules([rules, { ask: moved(rules.ask), deny: moved(rules.deny) }]);
 }
 
 function followed(path: string): string {

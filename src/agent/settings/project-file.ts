@@ -43,3 +43,12 @@ export function wideningKeys(project: Settings, base: FullSettings): (keyof Sett
   const looser = looserKeys({ ...base, ...project }, { ...base, maxSteps: undefined, maxTime: undefined });
   return [...(Object.keys(widens) as (keyof typeof widens)[]).filter((key) => widens[key]), ...looser];
 }
+
+/** The settings that a run has only because the file with this hash was trusted. */
+export type OwedToTrust = { hash: string; keys: (keyof Settings)[] };
+
+export function owedBy({ hash, settings }: ProjectFile, base: FullSettings, own: Settings): OwedToTrust {
+  const keys = [...wideningKeys(settings, base), ...(settings.checks ? (['checks'] as const) : [])];
+  // Its allow rules are read afresh in any case.
+  return { hash, keys: keys.filter((key) => key !== 'permissions' && own[key] === undefined) };
+}

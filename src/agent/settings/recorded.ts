@@ -2,8 +2,9 @@
 import { PawlError } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import type { Model } from '../../core/model.ts';
+import type { LoadedSettings } from './load.ts';
+import type { OwedToTrust } from './project-file.ts';
 import { checkSettings } from './schema.ts';
-import type { Settings } from './settings.ts';
 
 const SECRET_PARAMETER = /key|token|secret|sig|code|auth|pass/i;
 
@@ -18,15 +19,24 @@ export function withoutCredentials(address: string): string {
   return url.href;
 }
 
-export function recordable({ kept, model }: { kept: Settings; model: string | Model | undefined }): JsonObject {
+export function recordable({
+  kept,
+  model,
+  owedToTrust,
+}: LoadedSettings & { model: string | Model | undefined }): JsonObject {
   const baseUrl = kept.baseUrl && withoutCredentials(kept.baseUrl);
-  const recorded = { ...kept, model: typeof model === 'string' ? model : undefined, baseUrl };
+  const recorded = { ...kept, model: typeof model === 'string' ? model : undefined, baseUrl, owedToTrust };
   return JSON.parse(JSON.stringify({ ...recorded, lacksCredentials: baseUrl !== kept.baseUrl || undefined }));
 }
 
-export function fromRecord({ lacksCredentials, ...recorded }: JsonObject) {
+export function fromRecord({ lacksCredentials, owedToTrust, ...recorded }: JsonObject) {
   const checked = checkSettings(recorded);
-  if ('settings' in checked) return { settings: checked.settings, lacksCredentials: lacksCredentials === true };
+  if ('settings' in checked)
+    return {
+      settings: checked.settings,
+      lacksCredentials: lacksCredentials === true,
+      owedToTrust: owedToTrust as OwedToTrust | undefined,
+    };
   const { path, complaint } = checked.problem;
   const advice = 'The journal is damaged, or a newer Pawl wrote it.';
   throw new PawlError('environment', `In the run's settings, "${path.join('.')}" ${complaint} ${advice}`);

@@ -1,10 +1,10 @@
 // What a container sees of the user's files: the sandbox's layout, cut down to the workspace and what was granted.
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { usageError } from '../../core/errors.ts';
+import { attempt, usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { attempt, linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
+import { linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
 import { type Layout, planLayout } from '../sandbox/layout.ts';
 import type { Access } from '../sandbox/zones.ts';
 

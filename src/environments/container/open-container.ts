@@ -44,6 +44,7 @@ export async function openContainer(boundary: Boundary, options: ContainerOption
 
   const confinement: Confinement = {
     name: engine.name,
+    isFixed: true,
     accessTo: plan.accessTo,
     widen(access) {
       const lacking = access.filter((rule) => !isInForce(rule, plan, hasNetwork));

@@ -2,11 +2,11 @@
 // Where there is no overlay, or no cache yet, a variable sends the tool to a private folder.
 import { mkdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, PawlError } from '../../core/errors.ts';
+import { attempt, codeOf, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { attempt, resolved, statOf } from './host-files.ts';
+import { resolved, statOf } from './host-files.ts';
 import { knownCaches } from './known-caches.ts';
 import { isLive, removeFolder } from './run-folder.ts';
 import type { Zone } from './zones.ts';

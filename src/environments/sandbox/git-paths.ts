@@ -115,7 +115,7 @@ function valuesOf(config: string, key: string): string[] {
   return [...lines].map(([, quoted, bare = '']) => quoted ?? bare.trim());
 }
 
-const ancestorsOf = (path: string): string[] => (path === '/' ? [path] : [path, ...ancestorsOf(dirname(path))]);
+export const ancestorsOf = (path: string): string[] => (path === '/' ? [path] : [path, ...ancestorsOf(dirname(path))]);
 
 const foldersIn = (folder: string) =>
   entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? [join(folder, entry.name)] : []));

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { attempt } from '../../core/errors.ts';
 import type { Rule } from '../../core/rules.ts';
-import { attempt } from './host-files.ts';
 
 /** The rules that need walls of their own, in one order. */
 export const fileGrants = (access: readonly Rule[]) =>
@@ -9,6 +9,8 @@ export const fileGrants = (access: readonly Rule[]) =>
 
 /** A mount needs its path to exist, and a rule does not say whether it means a file or a folder. */
 export function createGranted(path: string, command: string): void {
+  // Anything in a socket's place would keep its server from starting.
+  if (/\.sock(et)?$|\/\.s\.PGSQL|^(\/var)?\/run\//.test(path)) return;
   const name = basename(path).replace(/[^\w]/g, '\\$&');
   const usedAs = (pattern: string) => new RegExp(pattern).test(command);
   const isFolder = path.endsWith('/') || usedAs(`/${name}["']?/|mkdir [^;&|\\n]*${name}`);

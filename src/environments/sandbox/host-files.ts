@@ -1,4 +1,5 @@
 // Looks at the user's files, where anything may be missing or unreadable and neither is a fault.
+
 import {
   type Dirent,
   lstatSync,
@@ -11,18 +12,11 @@ import {
 } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
+import { attempt } from '../../core/errors.ts';
 import { realPathOf } from '../atomic-write.ts';
 
 const MOST_LINKS = 40;
 const LARGEST_TEXT = 1024 * 1024;
-
-export function attempt<T>(work: () => T): T | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
-}
 
 export const statOf = (path: string): Stats | undefined => attempt(() => statSync(path, { throwIfNoEntry: false }));
 export const resolved = (path: string): string => attempt(() => realPathOf(path)) ?? path;

@@ -1,7 +1,7 @@
 // One running sandbox: a fixed set of walls with a helper inside.
 import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { PawlError } from '../../core/errors.ts';
+import { attempt, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import type { Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
@@ -11,7 +11,7 @@ import { type BackEnd, findBackEnd } from './find-back-end.ts';
 import { fittingsFor, helperScript, seenInside } from './fittings.ts';
 import { type HelperProcess, startHelper } from './helper-process.ts';
 import { openSockets, rememberHost } from './host-changes.ts';
-import { attempt, resolved, statOf } from './host-files.ts';
+import { resolved, statOf } from './host-files.ts';
 import { landlockCommand } from './landlock.ts';
 import type { Launch } from './launch.ts';
 import { type Layout, planLayout } from './layout.ts';

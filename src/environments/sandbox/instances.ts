@@ -9,7 +9,7 @@ import type { BackEnd } from './find-back-end.ts';
 import type { Instance, Site } from './instance.ts';
 import type { NetPolicy } from './network/policy.ts';
 import { watchPaths } from './path-watch.ts';
-import { makeRunFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
+import { makeRunFolder, moveFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
 
 /** Sandboxes kept for a grant that may come again, or for a daemon. Each costs a Node process. */
 const MOST_SPARE = 6;
@@ -29,6 +29,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
   const entries = new Set<Entry>();
   let turn: Promise<unknown> = Promise.resolve();
   let closed = false;
+  let keepsTemp = false;
 
   function site(): Promise<Site> {
     opening ??= openSite(boundary, backEnd).catch((error) => {
@@ -81,6 +82,9 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     retireAllBut(kept: Instance): void {
       for (const entry of entries) entry.retired ||= entry.instance !== kept;
     },
+    keepTemp(): void {
+      keepsTemp = true;
+    },
     async close(): Promise<void> {
       closed = true;
       await turn;
@@ -92,6 +96,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
       shared.watch.close();
       rmSync(`${shared.cacheSlot}.lock`, { force: true });
       shared.gateway.close();
+      if (keepsTemp && boundary.keptTemp) moveFolder(shared.folder.temp, boundary.keptTemp);
       removeFolder(shared.folder.path);
     },
   };
@@ -107,6 +112,7 @@ async function openSite(boundary: Boundary, backEnd: BackEnd): Promise<Site> {
   try {
     const folder = makeRunFolder(boundary.root);
     undo.push(() => removeFolder(folder.path));
+    if (boundary.keptTemp) moveFolder(boundary.keptTemp, folder.temp);
     const { openGateway } = await import('./network/gateway.ts');
     const gateway = await openGateway(folder.gateway, standing, boundary.env);
     undo.push(gateway.close);

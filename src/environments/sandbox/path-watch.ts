@@ -1,7 +1,9 @@
 // A mount needs a file or a folder to sit on. Guarded paths that are missing, or are links, are watched instead.
+
 import { type FSWatcher, lstatSync, symlinkSync, unlinkSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
-import { attempt, linkTarget, moveAside, resolved } from './host-files.ts';
+import { attempt } from '../../core/errors.ts';
+import { linkTarget, moveAside, resolved } from './host-files.ts';
 
 export type PathWatch = ReturnType<typeof watchPaths>;
 

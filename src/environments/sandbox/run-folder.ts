@@ -1,9 +1,19 @@
 // Each run has a folder on the host for its private temp files and its gateway. That socket also shows that it lives.
-import { chmodSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+} from 'node:fs';
 import { connect } from 'node:net';
 import { dirname, join } from 'node:path';
-import { codeOf } from '../../core/errors.ts';
-import { attempt, entriesOf } from './host-files.ts';
+import { attempt, codeOf } from '../../core/errors.ts';
+import { entriesOf } from './host-files.ts';
 
 export const RUN_FOLDER_PREFIX = 'pawl-sandbox-';
 /** A folder this young may just not have its socket yet. */
@@ -56,6 +66,16 @@ export async function removeStaleFolders(parent: string): Promise<void> {
     const path = join(parent, entry.name);
     if (attempt(() => lstatSync(path).uid) === process.getuid?.() && !(await isLive(path))) removeFolder(path);
   }
+}
+
+/** Onto a folder that is missing or empty, across disks too. What cannot be moved is only temporary, and is lost. */
+export function moveFolder(from: string, to: string): void {
+  if (!existsSync(from)) return;
+  attempt(() => renameSync(from, to));
+  if (!existsSync(from)) return;
+  const filter = (path: string) => !lstatSync(path).isSocket() && !lstatSync(path).isFIFO();
+  attempt(() => cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter }));
+  removeFolder(from);
 }
 
 /** Go and overlays both leave folders that their owner may not enter or change. */

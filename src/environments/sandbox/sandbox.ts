@@ -1,6 +1,6 @@
 // The OS sandbox, as an environment. docs/sandbox.md says what it allows.
 import { mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Environment, FileInfo, RunningCommand } from '../../core/environment.ts';
 import { PawlError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
@@ -17,7 +17,7 @@ import { createInstances } from './instances.ts';
 import { isBeyondGrants, type Layout, planLayout } from './layout.ts';
 import { LARGEST_FILE } from './protocol.ts';
 import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
-import { isReplaced, mayWrite, type Zone } from './zones.ts';
+import { isReplaced, type Zone } from './zones.ts';
 
 export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts';
 
@@ -76,9 +76,11 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
     }
 
     async function start(argv: readonly string[], onOutput: (chunk: Uint8Array) => void) {
+      const text = argv.join(' ');
       for (const path of writeGrants) {
-        if (!statOf(path) && zoneOf(path).access === 'writable' && !mayWrite(zoneOf(dirname(path))))
-          createGranted(path, argv.join(' '));
+        const isMeant = grants.includes(`write:${path}`) || path.endsWith('/') || text.includes(basename(path));
+        const needsMount = zoneOf(path).access === 'writable' && zoneOf(dirname(path)).access !== 'writable';
+        if (isMeant && !statOf(path) && needsMount) createGranted(path, text);
       }
       const { startCommand } = await import('./commands.ts');
       const command = await startCommand(instances, access, argv, onOutput);
@@ -129,6 +131,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
           outside ??= localEnvironment({ root: boundary.root, env: boundary.env });
           return outside;
         },
+        keepTemp: instances.keepTemp,
         ready: async () => (await use(false)).release(),
       },
       start,

@@ -15,6 +15,9 @@ export const READ_ONLY_RUN = 'This run is read-only (--sandbox read-only). Descr
 export const cannotBeWritten = (path: string) =>
   `${path} is protected from writing, and no approval changes that. Do without, or tell the user what to change there.`;
 
+export const cannotWiden = (what: string) =>
+  `A running container cannot be opened for ${what}. Do without, or tell the user: they can resume with --network on, or with an allow rule for a path.`;
+
 export function judgeRequests(permissions: Permissions, book: Rulebook, requests: readonly Rule[]) {
   const judged = requests.map((request) => judgeRequest(permissions, book, request));
   return {
@@ -25,9 +28,12 @@ export function judgeRequests(permissions: Permissions, book: Rulebook, requests
 
 /** What live grants add to every call. A grant never outranks a denial or a cap that came after it. */
 export function grantedAccess(permissions: Permissions, book: Rulebook): Rule[] {
-  const hosts = patternsOf(book.granted, 'net').filter((it) => judgeHost(permissions, book, it).type !== 'refuse');
+  if (permissions.confinement?.isFixed) return [];
+  // What is also an allow rule is in the walls already.
+  const granted = book.granted.filter((rule) => !book.allow.includes(rule));
+  const hosts = patternsOf(granted, 'net').filter((it) => judgeHost(permissions, book, it).type !== 'refuse');
   const paths = (['read', 'write'] as const).flatMap((kind) =>
-    patternsOf(book.granted, kind)
+    patternsOf(granted, kind)
       .filter((path) => consult(book, pathQuery(kind, path))?.type !== 'refuse')
       .map((path) => `${kind}:${path}`),
   );
@@ -50,8 +56,10 @@ function judgeRequest(permissions: Permissions, book: Rulebook, request: Rule): 
 }
 
 /** With no sandbox there is nothing to leave, and the command is judged as one that has the user's rights. */
-const leaving = ({ confinement }: Permissions, what: string, rules?: Rule[]): Finding =>
-  confinement ? { type: 'ask', why: `It would leave the sandbox by ${what}`, rules, isFirm: true } : PASS;
+function leaving({ confinement }: Permissions, what: string, rules?: Rule[]): Finding {
+  if (confinement?.isFixed) return refuse(cannotWiden(what));
+  return confinement ? { type: 'ask', why: `It would leave the sandbox by ${what}`, rules, isFirm: true } : PASS;
+}
 
 function judgeUnsandboxed(permissions: Permissions, book: Rulebook): Finding {
   const what = 'running with your own rights';

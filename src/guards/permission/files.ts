@@ -1,7 +1,7 @@
 // What the file tools may read and write.
 import { relative } from 'node:path';
 import { isWithin, type Rule } from '../../core/rules.ts';
-import { cannotBeWritten, READ_ONLY_RUN } from './access.ts';
+import { cannotBeWritten, cannotWiden, READ_ONLY_RUN } from './access.ts';
 import { type Finding, PASS, refuse } from './findings.ts';
 import { pathQuery } from './paths.ts';
 import type { Permissions } from './permissions.ts';
@@ -54,6 +54,7 @@ export function judgeWrite(
     if (has === 'protected' || has === 'hidden') return refuse(cannotBeWritten(path));
     if (isReadOnly && isInside) return refuse(READ_ONLY_RUN);
     if (ruled) return ruled;
+    if (has === 'read-only' && confinement?.isFixed) return refuse(cannotWiden(`writing ${path}`));
     if (has === 'read-only') return ask('The file is outside the workspace', confinement !== undefined);
     const why = steersLaterRuns(workspace, path) ?? (permissions.mode === 'ask' ? ASKS_ALWAYS : undefined);
     return why ? ask(why) : PASS;

@@ -1,13 +1,13 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { orNothing } from './paths.ts';
+import { attempt } from '../../core/errors.ts';
 
 const MAX_FILE_BYTES = 1024 * 1024;
 
 /** The run can put anything at these paths, and reading a pipe would never return. */
 function textOf(path: string): string {
-  const info = orNothing(() => statSync(path));
-  return (info?.isFile() && info.size < MAX_FILE_BYTES && orNothing(() => readFileSync(path, 'utf8'))) || '';
+  const info = attempt(() => statSync(path));
+  return (info?.isFile() && info.size < MAX_FILE_BYTES && attempt(() => readFileSync(path, 'utf8'))) || '';
 }
 
 /** The aliases of the user and of the workspace's repository. Read from the files, since starting git costs more. */

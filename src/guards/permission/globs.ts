@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
+import { attempt } from '../../core/errors.ts';
 import { ANY_DEPTH, isGlob, type Word, withoutGlobs } from '../../syntax/shell/words.ts';
-import { entryAt, orNothing } from './paths.ts';
+import { entryAt } from './paths.ts';
 import { ANY, matches, type Pattern } from './wildcard.ts';
 
 /** How many more entries of folders may be looked at. Below zero, the matches are incomplete. */
@@ -23,7 +24,7 @@ export function* expandGlob(glob: Word, withHidden: boolean, allowance: Allowanc
     if (step === undefined) return yield* entryAt(path) ? [path] : [];
     if (!test) return yield* from(`${path}/${step}`, index + 1);
 
-    const entries = orNothing(() => readdirSync(`${path}/`, { withFileTypes: true })) ?? [];
+    const entries = attempt(() => readdirSync(`${path}/`, { withFileTypes: true })) ?? [];
     allowance.entries -= entries.length;
     const isDeep = step === ANY_DEPTH;
     if (isDeep && index + 1 < steps.length) yield* from(path, index + 1);
@@ -47,7 +48,7 @@ function nameTest(step: Word, withHidden: boolean): (name: string) => boolean {
 function letterTest(piece: Word): Letter | typeof ANY {
   if (!isGlob(piece)) return (letter) => letter === piece;
   const text = withoutGlobs(piece);
-  const set = text.length > 2 ? orNothing(() => new RegExp(text.replace(/^\[!/, '[^'))) : undefined;
+  const set = text.length > 2 ? attempt(() => new RegExp(text.replace(/^\[!/, '[^'))) : undefined;
   // A `?` counts as a `*`, which errs towards too many files.
   return set ? (letter) => set.test(letter) : ANY;
 }

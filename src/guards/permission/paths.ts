@@ -1,26 +1,18 @@
 import { lstatSync, readlinkSync, realpathSync, type Stats, statSync } from 'node:fs';
 import picomatch from 'picomatch';
+import { attempt } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Query } from './rulebook.ts';
 
 const MAX_LINKS = 40;
 
-/** A path that cannot be looked at is one that a command could not touch either. */
-export function orNothing<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch {
-    return undefined;
-  }
-}
-
-export const entryAt = (path: string): Stats | undefined => orNothing(() => lstatSync(path, { throwIfNoEntry: false }));
+export const entryAt = (path: string): Stats | undefined => attempt(() => lstatSync(path, { throwIfNoEntry: false }));
 export const isFolder = (path: string) =>
-  orNothing(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() === true;
+  attempt(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() === true;
 
 /** Where an absolute path leads, whether or not anything is there yet. */
 export function realPath(path: string): string {
-  const real = orNothing(() => realpathSync.native(path));
+  const real = attempt(() => realpathSync.native(path));
   if (real !== undefined) return real;
   const ahead = path.split('/').reverse();
   const passed: string[] = [];
@@ -32,7 +24,7 @@ export function realPath(path: string): string {
     if (['', '.', '..'].includes(step)) continue;
     const here = existing >= passed.length ? `/${[...passed, step].join('/')}` : undefined;
     const entry = here === undefined ? undefined : entryAt(here);
-    const target = here && entry?.isSymbolicLink() && linksLeft-- > 0 && orNothing(() => readlinkSync(here));
+    const target = here && entry?.isSymbolicLink() && linksLeft-- > 0 && attempt(() => readlinkSync(here));
     if (target) {
       if (target.startsWith('/')) passed.length = 0;
       ahead.push(...target.split('/').reverse());

@@ -2,7 +2,8 @@ import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
-import { proxyAgent, proxyFor } from '../http/proxy.ts';
+import { proxyFor } from '../../core/proxy.ts';
+import { proxyAgent } from '../http/proxy.ts';
 import type { ModelOptions } from '../options.ts';
 import type { CatalogueEntry } from './catalogue.ts';
 

@@ -1,7 +1,7 @@
 import { createCapture } from '../../context/capture.ts';
 import type { RunningCommand } from '../../core/environment.ts';
 import { formatBytes, KIB } from '../../core/format.ts';
-import type { Rule } from '../../core/rules.ts';
+import { type Rule, UNSANDBOXED } from '../../core/rules.ts';
 import type { ToolContext } from '../../core/tool.ts';
 
 /** Linux refuses a single argument of 128 KiB. */
@@ -65,5 +65,10 @@ export async function startShell(text: string, context: ShellContext): Promise<S
 export function describeDenials(denials: readonly Rule[]): string {
   if (!denials.length) return '';
   const ask = `If the task needs that, ask for it: call bash with "access": ${JSON.stringify(denials)}`;
-  return `[The sandbox denied ${denials.join(', ')}. ${ask}. Do not work around it.]`;
+  return `[The sandbox denied ${nameDenials(denials)}. ${ask}. Do not work around it.]`;
 }
+
+export const nameDenials = (denials: readonly Rule[]) =>
+  denials
+    .map((rule) => (rule === UNSANDBOXED ? "a change to git's hooks or settings, or a direct connection" : rule))
+    .join(', ');

@@ -57,7 +57,7 @@ onEachBackEnd((backEnd) => {
     const { sh, environment } = sandboxed(backEnd, place, { mode: 'read-only' });
     expect(await sh('cat a; git status -s; echo b > a')).toMatchObject({
       code: 1,
-      denials: [`write:${place.at('a')}`],
+      denials: [],
     });
     expect((await sh('git tag mark')).code).not.toBe(0);
     await expect(environment.writeFile(place.at('b'), bytes('b'))).rejects.toMatchObject({ code: 'EROFS' });

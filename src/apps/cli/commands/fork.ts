@@ -1,10 +1,8 @@
 import { resolve } from 'node:path';
-import { forkRun } from '../../../agent/fork-run.ts';
-import { termsOf } from '../../../agent/resume-run.ts';
+import { checkFork, forkRun } from '../../../agent/fork-run.ts';
 import { foldersFor } from '../../../agent/setup.ts';
 import { loadRun } from '../../../agent/stored-run.ts';
 import { checkTask } from '../../../agent/task.ts';
-import { parseModelId } from '../../../models/providers.ts';
 import { parseFlags } from '../flags.ts';
 import { optionsOf, RUN_FLAGS } from '../headless.ts';
 import { findRunAndWords, openStore, snapshotsFor, stepIn } from '../stored-runs.ts';
@@ -17,11 +15,8 @@ export async function command(args: string[]): Promise<number> {
   const [{ id }, message] = await findRunAndWords(store, flags);
   const parent = await loadRun(store, id);
   const step = stepIn(flags, 'at') ?? parent.state.steps;
-  // Before a worktree is made, so that a slip of the finger leaves none behind.
-  const { model } = optionsOf(flags);
-  if (typeof model === 'string') parseModelId(model);
   if (message !== undefined) checkTask(message);
-  termsOf(parent.trail);
+  await checkFork(optionsOf(flags), parent);
 
   const snapshots = snapshotsFor(parent);
   const into = flags.has('into') ? resolve(flags.value('C') ?? '.', flags.value('into') ?? '') : undefined;

@@ -27,7 +27,7 @@ export async function command(args: string[]): Promise<number> {
   let isFinished = false;
   for await (const event of store.read(header.id, warnOfDamage)) {
     state = nextState(state, event);
-    isFinished = event.type === 'run_finished' || (isFinished && event.type === 'checkpoint');
+    isFinished = event.type === 'run_finished' || (isFinished && ['checkpoint', 'undo_started'].includes(event.type));
     const shown = toPublic(event, state, header);
     if (!flags.has('json')) print(event, shown);
     else if (shown) printJson(shown);

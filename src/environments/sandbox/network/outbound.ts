@@ -1,14 +1,15 @@
 // Opens the connections that the policy allows, through the user's own proxy if there is one.
+
 import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { connect, isIP, type Socket } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { connect as connectSecurely } from 'node:tls';
+import { attempt } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
-import { coversHost } from '../../../core/rules.ts';
+import { proxyFor } from '../../../core/proxy.ts';
 import { waitFor } from '../../../core/timing.ts';
-import { attempt } from '../host-files.ts';
 import {
   authorityOf,
   isThisMachine,
@@ -57,21 +58,8 @@ export async function addressesOf(host: string): Promise<string[]> {
 }
 
 /** The proxy that the user's variables name for this target. */
-export function upstreamFor(target: Target, scheme: 'http' | 'https', env: Variables): URL | undefined {
-  const read = (name: string) => (env[name] || env[name.toUpperCase()] || '').trim();
-  const value = read(`${scheme}_proxy`);
-  const exempt = read('no_proxy')
-    .split(/[\s,]+/)
-    .map((entry) => entry.replace(/^\*?\./, ''));
-  const authority = authorityOf(target);
-  if (!value || exempt.some((entry) => coversHost(entry, authority) || coversHost(`*.${entry}`, authority)))
-    return undefined;
-  const address = value.includes('://') ? value : `http://${value}`;
-  // The value may hold a password, so it is not shown.
-  if (!/^https?:/i.test(address) || !URL.canParse(address))
-    throw new Error(`${scheme}_proxy is not an http or https address`);
-  return new URL(address);
-}
+export const upstreamFor = (target: Target, scheme: 'http' | 'https', env: Variables) =>
+  proxyFor(new URL(`${scheme}://${authorityOf(target)}`), env);
 
 export function proxyCredentials({ username, password }: URL): Record<string, string> {
   const pair = Buffer.from(`${decodeURIComponent(username)}:${decodeURIComponent(password)}`);

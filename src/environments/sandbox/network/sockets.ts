@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Server } from 'node:net';
 import type { Duplex } from 'node:stream';
-import { attempt } from '../host-files.ts';
+import { attempt } from '../../../core/errors.ts';
 
 const kernelTable = (name: string) => attempt(() => readFileSync(`/proc/net/${name}`, 'utf8')) ?? '';
 
