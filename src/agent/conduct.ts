@@ -50,7 +50,7 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
 
   async function open(): Promise<{ journal: Journal; assembly: Assembly }> {
     signal?.throwIfAborted();
-    // Trying a sandbox takes a process, so the rest loads meanwhile. Only a download waits for the answer.
+    // Trying a sandbox may take a process, so the rest loads meanwhile. Only a download waits for the answer.
     const placing = choosePlace(setup);
     placing.catch(() => {});
     if (String(setup.model).startsWith('local/')) await placing;

@@ -1,5 +1,5 @@
 // Chooses where a run's commands go: a container, the sandbox, or this machine as it is.
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Environment } from '../core/environment.ts';
 import { usageError } from '../core/errors.ts';
@@ -80,6 +80,7 @@ function ignoreFile({ folders, workspace }: Setup): string[] {
   if (!isWithin(workspace, folders.data) || workspace === folders.data) return [];
   const path = join(folders.data, '.gitignore');
   // The user may keep the project's settings in the same folder.
+  mkdirSync(folders.data, { recursive: true, mode: 0o700 });
   if (!existsSync(path)) writeFileSync(path, '/.gitignore\n/runs/\n/workspaces/\n/worktrees/\n/state.json\n');
   return [path];
 }

@@ -1,8 +1,9 @@
-// On the launch path: few imports, and one spawn in the usual case.
+// On the launch path: few imports, and no spawn in the usual case.
 import { spawn } from 'node:child_process';
-import { accessSync, constants, readFileSync, realpathSync } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
+import { mayMount, plainlyAllowsNamespaces } from './kernel.ts';
 
 export type BackEndName = 'bubblewrap' | 'landlock' | 'seatbelt';
 
@@ -19,9 +20,9 @@ export interface BackEnd {
 type Found = BackEnd | { problem: string };
 
 const PROBE_DEADLINE_MS = 5000;
-const CAP_SYS_ADMIN = 1n << 21n;
+const SYSTEM_BUBBLEWRAP = ['/usr/bin/bwrap', '/bin/bwrap'];
 
-/** Tries each back end for real. Programs inside `workspace` are passed over, since a command could replace them. */
+/** Tries each back end that is in any doubt. Programs inside `workspace` are passed over, since a command could replace them. */
 export async function findBackEnd(env: Variables, only?: BackEndName, workspace = process.cwd()): Promise<Found> {
   const here: BackEndName[] = process.platform === 'linux' ? ['bubblewrap', 'landlock'] : [];
   if (process.platform === 'darwin') here.push('seatbelt');
@@ -51,6 +52,8 @@ async function tryBackEnd(name: BackEndName, folders: string[], workspace: strin
   if (name === 'bubblewrap') {
     const program = find('bwrap');
     if (!program) return 'bwrap is not on PATH';
+    // A trial is a tenth of the launch.
+    if (SYSTEM_BUBBLEWRAP.includes(program) && plainlyAllowsNamespaces(base.privileged)) return { ...base, program };
     const namespaces = [...(base.privileged ? [] : ['--unshare-user']), '--unshare-pid', '--unshare-net'];
     const trial = [program, ...namespaces, '--as-pid-1', '--bind', '/', '/', '--proc', '/proc', '/bin/sh', '-c', ':'];
     return (await failureOf(trial)) ?? { ...base, program };
@@ -80,16 +83,6 @@ function isRunnable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return true;
-  } catch {
-    return false;
-  }
-}
-
-function mayMount(): boolean {
-  if (process.getuid?.() !== 0) return false;
-  try {
-    const [, bits] = /^CapEff:\s*(\w+)/m.exec(readFileSync('/proc/self/status', 'latin1')) ?? [];
-    return (BigInt(`0x${bits}`) & CAP_SYS_ADMIN) !== 0n;
   } catch {
     return false;
   }

@@ -69,7 +69,7 @@ export async function startInstance(site: Site, access: readonly Rule[]): Promis
     if (typeof started !== 'string') return started;
     cause = started;
   }
-  // The trial at launch is a small one. Bubblewrap can pass it and then fail on these mounts, where Landlock does not.
+  // Bubblewrap can look fine at launch and then fail on these mounts, where Landlock does not.
   const other =
     site.backEnd.name === 'bubblewrap' &&
     (await findBackEnd({ PATH: site.backEnd.path }, 'landlock', site.boundary.root));

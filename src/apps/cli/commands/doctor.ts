@@ -4,12 +4,13 @@ import { dirname } from 'node:path';
 import { openModel } from '../../../agent/open-model.ts';
 import { settingsFromFlags } from '../../../agent/settings/from-text.ts';
 import { checksFor, foldersFor, type Setup, setUp } from '../../../agent/setup.ts';
+import { choosePlace } from '../../../agent/walls.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { formatBytes, MIB } from '../../../core/format.ts';
 import { NO_USAGE } from '../../../core/usage.ts';
 import { VERSION } from '../../../core/version.ts';
-import { findBackEnd } from '../../../environments/sandbox/find-back-end.ts';
 import { loadInstructions } from '../../../extensions/instructions.ts';
+import { withoutSecrets } from '../../../extensions/secrets.ts';
 import { describeEmbedded } from '../../../models/local/status.ts';
 import { parseFlags } from '../flags.ts';
 import { printJson, stdout } from '../terminal.ts';
@@ -37,7 +38,6 @@ export async function command(args: string[]): Promise<number> {
   await examine('git', () => program('git', note('Not found. Forks will be plain folders.')));
   await examine('ripgrep', async () => program((await import('@vscode/ripgrep')).rgPath, problem('Reinstall Pawl.')));
   await examine('data folder', () => writable(foldersFor(process.env).data));
-  await examine('sandbox', sandbox);
 
   let setup: Setup | undefined;
   await examine('settings', () => {
@@ -47,6 +47,7 @@ export async function command(args: string[]): Promise<number> {
   });
   const loaded = setup;
   if (!loaded) return exitCode;
+  await examine('sandbox', () => sandbox(loaded));
   await examine('model', () => model(loaded));
   await examine('checks', () => checks(loaded));
   await examine('instructions', () => instructions(loaded));
@@ -70,9 +71,13 @@ function program(path: string, missing: Finding): Finding {
   }
 }
 
-async function sandbox(): Promise<Finding> {
-  const backEnd = await findBackEnd(process.env);
-  return 'problem' in backEnd ? note(`None, so each command asks first. ${backEnd.problem}`) : ok(backEnd.name);
+/** Really starts it, as a run would. */
+async function sandbox(setup: Setup): Promise<Finding> {
+  const { walls, warnings, open } = await choosePlace(setup);
+  if (!walls.by) return note(warnings[0] ?? 'Turned off.');
+  const environment = await open(withoutSecrets(setup.env, []).env, []);
+  await environment.confinement?.ready().finally(() => environment.close());
+  return ok(walls.by);
 }
 
 function writable(folder: string): Finding {
