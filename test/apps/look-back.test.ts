@@ -4,6 +4,7 @@ import { expect, test, vi } from 'vitest';
 import { pawl, serve, startPawl } from '../support/command.ts';
 import { bash, call, edit, play } from '../support/play.ts';
 import { BUGGY, project } from '../support/project.ts';
+import { HAS_SANDBOX } from '../support/walls.ts';
 
 const usage = { input: 12_000, output: 500, cacheRead: 8000 };
 const modelOptions = { prices: { input: 1, output: 10 } };
@@ -66,7 +67,11 @@ test('doctor reports what a run would use, and fails on what would stop one', as
     env: { PAWL_HOME: p.at('add.js/x') },
   });
   expect(code).toBe(1);
-  expect(lines.filter(({ status }) => status === 'problem').map(({ name }) => name)).toEqual(['data folder', 'model']);
+  expect(lines.filter(({ status }) => status === 'problem').map(({ name }) => name)).toEqual([
+    'data folder',
+    ...(HAS_SANDBOX ? ['sandbox'] : []),
+    'model',
+  ]);
 });
 
 test.each([[['--help']], [['run', '-h']], [['help', 'show']]])('pawl %j gives help with examples', async (args) => {
