@@ -1,8 +1,7 @@
 import { usageError } from '../core/errors.ts';
 import { fileStore } from '../journal/file-store.ts';
 import type { RunResult } from './event-schema.ts';
-import type { AgentOptions } from './options.ts';
-import type { Resumption } from './resume-run.ts';
+import type { AgentOptions, Resumption } from './options.ts';
 import { runTask } from './run-task.ts';
 import { setUp } from './setup.ts';
 

@@ -25,3 +25,11 @@ export interface AgentOptions extends Omit<Settings, 'model' | 'requireCheck'> {
   /** True allows the action once. Without this, a run that needs approval ends as `needs_user`. */
   onApproval?(question: Question, signal: AbortSignal): Answer | Promise<Answer>;
 }
+
+export interface Resumption {
+  /** What to tell the model. Budgets count afresh from it. */
+  message?: string;
+  /** To the question that the run ended on. */
+  answer?: Answer;
+  signal?: AbortSignal;
+}

@@ -14,18 +14,11 @@ import { settleCalls } from '../loop/recover.ts';
 import type { Trail } from '../loop/trail.ts';
 import { conduct, type Opening } from './conduct.ts';
 import type { RunResult } from './event-schema.ts';
+import type { Resumption } from './options.ts';
 import { termsOf } from './set-up-again.ts';
 import { checksFor, type Setup } from './setup.ts';
 import { damageWarnings, type StoredRun } from './stored-run.ts';
 import { checkTask } from './task.ts';
-
-export interface Resumption {
-  /** What to tell the model. Budgets count afresh from it. */
-  message?: string;
-  /** To the question that the run ended on. */
-  answer?: Answer;
-  signal?: AbortSignal;
-}
 
 /** Rejects only for bad usage, and then the run is as it was. */
 export async function resumeRun(

@@ -1,4 +1,5 @@
-import { type Resumption, resumeRun } from '../../../agent/resume-run.ts';
+import type { Resumption } from '../../../agent/options.ts';
+import { resumeRun } from '../../../agent/resume-run.ts';
 import { setUpAgain } from '../../../agent/set-up-again.ts';
 import { DURATION, toMilliseconds } from '../../../agent/settings/settings.ts';
 import { holding } from '../../../agent/stored-run.ts';
