@@ -79,7 +79,9 @@ export function follow(trail: Trail, event: Recorded): void {
     case 'run_forked':
       trail.ancestors.push(event.from);
       trail.forkedAt = event.step;
-      trail.beforeOpenCall = undefined;
+      // A write that was cut off cannot be settled by its hash: that file is in the other workspace.
+      trail.openCall &&= { ...trail.openCall, effect: 'other' };
+      trail.beforeOpenCall = trail.openWrite = undefined;
       trail.isNewFork = true;
       trail.mayHaveChangedFiles = false;
       break;
