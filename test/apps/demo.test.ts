@@ -5,6 +5,7 @@ import { listen } from '../models/support.ts';
 import { serve, start } from '../support/command.ts';
 import { edit } from '../support/play.ts';
 import { project, REPOSITORY } from '../support/project.ts';
+import { HAS_SANDBOX } from '../support/walls.ts';
 
 /** The demo rebuilds dist/, which other tests are using, so it runs in a checkout whose build does nothing. */
 function demo(env: object) {
@@ -12,7 +13,9 @@ function demo(env: object) {
   mkdirSync(p.at('scripts'));
   cpSync(join(REPOSITORY, 'scripts/demo.mjs'), p.at('scripts/demo.mjs'));
   for (const name of ['dist', 'examples', 'node_modules']) symlinkSync(join(REPOSITORY, name), p.at(name));
-  return start(p, [process.execPath, 'scripts/demo.mjs'], { env }).finished;
+  return start(p, [process.execPath, 'scripts/demo.mjs'], {
+    env: { ...env, ...(!HAS_SANDBOX && { PAWL_SANDBOX: 'off' }) },
+  }).finished;
 }
 
 test('with no model to be had, the demo says why and plays scripted replies through the real check', async () => {

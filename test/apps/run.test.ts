@@ -5,6 +5,7 @@ import { expect, test, vi } from 'vitest';
 import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
 import { bash, DONE, edit, read } from '../support/play.ts';
 import { BUGGY, project, REPOSITORY, stillRuns, writeFiles } from '../support/project.ts';
+import { UNATTENDED_FLAGS } from '../support/walls.ts';
 
 const FIX = edit('add.js', 'a - b', 'a + b');
 const STACK_TRACE = /\n\s+at .*:\d+/;
@@ -33,7 +34,7 @@ test.each([
   const dropped = { ...bash('echo x >> log'), cut: true };
   const replies = [thinking(read('add.js')), dropped, thinking(cutOff), bash('echo >> add.js'), thinking(DONE), FIX];
   const { server } = await serve(replies);
-  const flags = ['--model', id, '--base-url', `${server.url}/${path}`, '--approve', 'auto', '--check', 'node check.js'];
+  const flags = ['--model', id, '--base-url', `${server.url}/${path}`, ...UNATTENDED_FLAGS, '--check', 'node check.js'];
   const { lines } = await pawl(p, ['run', 'Fix it.', ...flags, '--json'], { env: { [key]: 'dummy-key' } });
 
   expect(server.requests.flatMap(({ rejected }) => rejected ?? [])).toEqual([]);
