@@ -9,9 +9,7 @@ import type { Snapshots } from '../workspace/snapshots.ts';
 export async function changedFiles(state: RunState, root: string, snapshots: Snapshots): Promise<string[]> {
   const { checkpoints, written } = state;
   const seen =
-    checkpoints.length > 1
-      ? await (await import('../workspace/history.ts')).netChanges(snapshots, [...checkpoints])
-      : [];
+    checkpoints.length > 1 ? await (await import('../workspace/history.ts')).netChanges(snapshots, checkpoints) : [];
   const unseen = written.filter((path) => !isWithin(root, path) || snapshots.isPartial());
   return [...new Set([...seen, ...unseen.map((path) => shortPath(path, root))])].sort();
 }

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { usageError } from '../core/errors.ts';
 import type { Recorded } from '../core/events.ts';
 import type { UserFolders } from '../core/folders.ts';
-import { count } from '../core/format.ts';
 import { NEW_RUN, nextState } from '../core/run-state.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Store } from '../core/store.ts';
@@ -16,7 +15,7 @@ import type { AgentOptions } from './options.ts';
 import { newHeader } from './run-task.ts';
 import { setUpAgain } from './set-up-again.ts';
 import { projectOf } from './setup.ts';
-import { damageWarnings, requireWorkspace, type StoredRun } from './stored-run.ts';
+import { damageWarnings, requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
 import { choosePlace } from './walls.ts';
 
 interface Fork {
@@ -31,7 +30,7 @@ interface Fork {
 
 export async function forkRun({ store, folders, parent, snapshots, step, into }: Fork) {
   const { header, state, trail } = parent;
-  if (step > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
+  requireStep(parent, step);
   if (step < (trail.forkedAt ?? 0)) {
     throw usageError(
       `The files of step ${step} belong to the run that this one came from. Fork ${trail.ancestors.at(-1)}.`,

@@ -46,6 +46,10 @@ export function requireWorkspace({ header }: StoredRun): void {
   throw usageError(`The workspace of this run, ${header.workspace}, no longer exists. ${advice}`);
 }
 
+export function requireStep({ state }: StoredRun, step: number): void {
+  if (step > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
+}
+
 export function damageWarnings({ damagedLines: lines }: Trail): string[] {
   if (!lines.length) return [];
   const where = `${count(lines.length, 'damaged line')}, the first at line ${lines[0]}`;

@@ -1,5 +1,5 @@
 // Looking at what a run changed, and taking it back.
-import { messageOf, PawlError, usageError } from '../core/errors.ts';
+import { messageOf, PawlError } from '../core/errors.ts';
 import type { RunEvent } from '../core/events.ts';
 import { count, listed } from '../core/format.ts';
 import type { Checkpoint } from '../core/snapshot.ts';
@@ -10,7 +10,7 @@ import { agentDiff } from '../workspace/agent-diff.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { applyPlan, type Plan, planRedo, planUndo } from '../workspace/undo.ts';
 import { outingsOf } from './outings.ts';
-import { requireWorkspace, type StoredRun } from './stored-run.ts';
+import { requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
 
 export type Undone = Pick<Plan, 'actions' | 'conflicts' | 'uncovered'>;
 
@@ -35,7 +35,7 @@ export async function undoRun(
   { store, to, journal }: UndoRequest,
 ): Promise<Undone> {
   const { state, root } = stored;
-  if (to !== 'redo' && to > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
+  if (to !== 'redo') requireStep(stored, to);
   requireWorkspace(stored);
   const now = await catchUp(stored, snapshots);
   if (!now) return { actions: [], conflicts: [], uncovered: [] };

@@ -8,7 +8,6 @@ import type { Variables } from '../core/folders.ts';
 import { isWithin, type Rule } from '../core/rules.ts';
 import type { Boundary } from '../environments/boundary.ts';
 import { findBackEnd } from '../environments/sandbox/find-back-end.ts';
-import { withAccess } from '../loop/parts.ts';
 import { demandsSandbox } from './settings/policy.ts';
 import { CONTAINER_DEFAULTS } from './settings/settings.ts';
 import { type Setup, workspaceFolder } from './setup.ts';
@@ -36,7 +35,6 @@ export async function choosePlace(setup: Setup): Promise<Place> {
     return { walls: NO_WALLS, warnings, open: async (env) => own ?? local(env) };
   };
 
-  if (own?.confinement) return confined(own.confinement.name, async ({ access }) => withAccess(own, access));
   if (own) return bare([], 'Leave out the "environment" option.');
   if (image) {
     const { processes: pids, ...options } = { ...CONTAINER_DEFAULTS, ...settings.containerOptions };

@@ -36,3 +36,7 @@ export function attempt<T>(look: () => T): T | undefined {
     return undefined;
   }
 }
+
+export const isMissing = (error: unknown) => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
+
+export const isDiskFull = (error: unknown) => ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');

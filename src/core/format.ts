@@ -33,3 +33,6 @@ export function shortPath(path: string, root: string): string {
   if (path === root) return '.';
   return path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path;
 }
+
+/** One word for a POSIX shell, whatever it holds. */
+export const shellQuote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;

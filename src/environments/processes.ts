@@ -1,6 +1,6 @@
 // Every process that a command starts has an owner, who knows whether it still runs and can end it.
 import { readdirSync, readFileSync } from 'node:fs';
-import { waitFor } from '../core/timing.ts';
+import { waitFor, withResolver } from '../core/timing.ts';
 
 const POLL_MS = 100;
 /** How long processes get to tidy up, between SIGTERM and SIGKILL. */
@@ -51,14 +51,6 @@ export function ownProcesses(leader: number, exited: Promise<unknown>) {
   }
 
   return { ended, isRunning, stop };
-}
-
-export function withResolver<T = void>() {
-  let resolve = (_: T) => {};
-  const promise = new Promise<T>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
 }
 
 function signalSession(leader: number, signal: NodeJS.Signals): void {

@@ -1,12 +1,13 @@
 // Where a run's secrets come from: the variables Pawl was started with, and the project's `.env` files.
 
 import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
-import { basename, join, relative, resolve } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
 import type { Secret } from '../core/secret.ts';
 import { foldersDownTo, projectRoot } from '../workspace/project-root.ts';
+import { repositoryAt } from '../workspace/repository.ts';
 import { dotenvSecrets } from './secrets-dotenv.ts';
 import { namesCredential, secretsIn } from './secrets-recognise.ts';
 
@@ -83,10 +84,9 @@ export function projectSecrets(workspace: string): ProjectSecrets {
 /** A linked worktree has no `.env` at first, so the one in the main checkout is where a model would look. */
 function foldersAround(workspace: string): string[] {
   const [root, folders] = [projectRoot(workspace), foldersDownTo(workspace)];
-  const link = join(root, '.git');
-  const pointer = statOf(link)?.isFile() ? attempt(() => readFileSync(link, 'utf8')) : undefined;
-  const main = /^gitdir: (.+)\/\.git\/worktrees\/[^/]+$/m.exec(pointer ?? '')?.[1];
-  return main ? [...folders, ...folders.map((folder) => resolve(root, main, relative(root, folder)))] : folders;
+  const { gitFolder, commonFolder = '' } = repositoryAt(root) ?? {};
+  if (commonFolder === gitFolder || basename(commonFolder) !== '.git') return folders;
+  return [...folders, ...folders.map((folder) => join(commonFolder, '..', relative(root, folder)))];
 }
 
 /** Breadth first, so that the limits cut off the deepest folders. */

@@ -1,7 +1,7 @@
 // The one writer of a run's log. It only ever appends: damage that it finds stays as it is.
 import * as fs from 'node:fs';
 import { basename, join } from 'node:path';
-import { codeOf, messageOf, PawlError, usageError } from '../core/errors.ts';
+import { isDiskFull, messageOf, PawlError, usageError } from '../core/errors.ts';
 import { HEARTBEAT_MS, type Journal } from '../core/store.ts';
 import { putBlob, toLine } from './blobs.ts';
 import { claimRun } from './lock.ts';
@@ -96,8 +96,7 @@ function explained<T>(folder: string, write: () => T): T {
   try {
     return write();
   } catch (error) {
-    const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
-    const advice = isFull
+    const advice = isDiskFull(error)
       ? 'The disk is full. Free some space and resume the run, or set PAWL_HOME to a folder on another disk.'
       : 'Make that folder writable, or set PAWL_HOME to one that is.';
     throw new PawlError('environment', `Cannot write the journal in ${folder} (${messageOf(error)}). ${advice}`);

@@ -42,8 +42,6 @@ export const parentsOf = (path: string) => [...path.matchAll(/\/(?=.)/gs)].map((
 
 export const isDraft = (name: string) => name.startsWith('.pawl-') && name.endsWith('.tmp');
 
-export const isMissing = (error: unknown) => codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR';
-
 /** Does not follow a link. Undefined for what is missing or out of reach. */
 export function statOf(path: string): fs.Stats | undefined {
   try {

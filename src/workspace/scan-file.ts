@@ -1,5 +1,6 @@
 import { readlinkSync, type Stats } from 'node:fs';
-import { identityOf, isMissing, onDisk, readPlainFile, stampOf } from './disk.ts';
+import { isMissing } from '../core/errors.ts';
+import { identityOf, onDisk, readPlainFile, stampOf } from './disk.ts';
 import type { Limits } from './limits.ts';
 import type { Node } from './nodes.ts';
 import type { Objects } from './objects.ts';

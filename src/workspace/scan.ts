@@ -1,7 +1,7 @@
 // Brings the tree of nodes up to date, looking only at the paths that may have changed.
 import { lstatSync, type Stats } from 'node:fs';
-import { messageOf, PawlError } from '../core/errors.ts';
-import { childOf, identityOf, isDraft, isMissing, namesIn, onDisk, within } from './disk.ts';
+import { isMissing, messageOf, PawlError } from '../core/errors.ts';
+import { childOf, identityOf, isDraft, namesIn, onDisk, within } from './disk.ts';
 import { type IgnoreRules, isIgnoredIn, type Scope } from './ignore-rules.ts';
 import { type FolderNode, folderOf, type Node, totalsOf, visitNodes } from './nodes.ts';
 import { type FileScan, scanFile } from './scan-file.ts';

@@ -1,10 +1,13 @@
 // Snapshots of a workspace, kept outside it. docs/undo.md says what is held, and how.
+
 import { lstatSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { isMissing } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import type { Snapshot } from '../core/snapshot.ts';
+import { takeTurns } from '../core/timing.ts';
 import { breather } from './breathe.ts';
-import { isMissing, onDisk, resolveLinks, within } from './disk.ts';
+import { onDisk, resolveLinks, within } from './disk.ts';
 import { withoutProgramsIn } from './git.ts';
 import { LIMITS, type Limits } from './limits.ts';
 import type { FolderNode } from './nodes.ts';
@@ -59,13 +62,7 @@ export function openSnapshots({ root: givenRoot, folder, skip, env: givenEnv, li
   let opening: Promise<Store> | undefined;
   let scanner: Scanner | undefined;
   let first: FolderNode | undefined;
-  let queue: Promise<unknown> = Promise.resolve();
-
-  function inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
-  }
+  const inTurn = takeTurns();
 
   function store(): Promise<Store> {
     opening ??= import('./objects.ts')

@@ -3,7 +3,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { hostname } from 'node:os';
 import { dirname, join } from 'node:path';
-import { codeOf, messageOf, PawlError } from '../core/errors.ts';
+import { codeOf, isDiskFull, messageOf, PawlError } from '../core/errors.ts';
 import { statOf, syncFolder } from './disk.ts';
 
 const FORMAT = 1;
@@ -64,8 +64,7 @@ function isRunning(pid: number): boolean {
 /** Explains a failure of the disk under the store. Any other error is returned as it is. */
 export function storeError(folder: string, error: unknown): unknown {
   if (!(error instanceof Error && 'syscall' in error)) return error;
-  const isFull = ['ENOSPC', 'EDQUOT', 'EFBIG'].includes(codeOf(error) ?? '');
-  const message = isFull
+  const message = isDiskFull(error)
     ? `Cannot save a snapshot: the disk that holds ${folder} is full (${codeOf(error)}). Free some space, then try again.`
     : `Cannot use the snapshots in ${folder}: ${messageOf(error)}. Check that folder, or set PAWL_HOME to another.`;
   return new PawlError('environment', message, { cause: error });

@@ -2,8 +2,8 @@
 import { type FSWatcher, readFileSync, type Stats, statfsSync, watch } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import { codeOf } from '../core/errors.ts';
-import { childOf, isMissing, nameFromBytes, onDisk, statOf } from './disk.ts';
+import { codeOf, isMissing } from '../core/errors.ts';
+import { childOf, nameFromBytes, onDisk, statOf } from './disk.ts';
 
 /** Those on which every write passes through this kernel: ext4, XFS, Btrfs, tmpfs, overlayfs, ZFS, F2FS, bcachefs. */
 const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x1021994, 0x794c7630, 0x2fc12fc1, 0xf2f52010, 0xca451a4e];

@@ -1,7 +1,8 @@
 // Rules add up across the sources of settings, where other settings replace each other.
+
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, patternsOf, type Rule, type Rules } from '../../core/rules.ts';
-import { realPathOf } from '../../environments/atomic-write.ts';
+import { resolved } from '../../environments/sandbox/host-files.ts';
 
 export function joinRules(sources: (Partial<Rules> | undefined)[]): Rules {
   const all = (list: keyof Rules) => [...new Set(sources.flatMap((rules) => rules?.[list] ?? []))];
@@ -17,7 +18,7 @@ export function anchorRules(rules: Partial<Rules> | undefined, folder: string, h
       folder,
       path.replace(/^~(?=\/|$)/, () => home),
     );
-    return { written: `${kind}:${absolute}`, real: `${kind}:${followed(absolute)}` };
+    return { written: `${kind}:${absolute}`, real: `${kind}:${resolved(absolute)}` };
   }
   const { allow, ask, deny } = joinRules([rules]);
   const both = (list: Rule[]) => list.flatMap((rule) => Object.values(anchor(rule)));
@@ -40,12 +41,4 @@ export function alsoIn(given: Partial<Rules> | undefined, original: string, copy
         .map((path) => `${kind}:${join(copy, path.slice(original.length))}`),
     );
   return joinRules([rules, { ask: moved(rules.ask), deny: moved(rules.deny) }]);
-}
-
-function followed(path: string): string {
-  try {
-    return realPathOf(path);
-  } catch {
-    return path;
-  }
 }

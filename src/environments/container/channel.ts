@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { PawlError } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
-import { waitFor } from '../../core/timing.ts';
+import { takeTurns, waitFor } from '../../core/timing.ts';
 import type { Engine } from './engine.ts';
 
 /** On the wire: any lines, then `:STATUS NOTE` on a line of its own. */
@@ -35,7 +35,7 @@ export function openChannel({ program, env }: Engine, args: string[]): Channel {
   let tail = '';
   let deliver: ((reply: Reply | undefined) => void) | undefined;
   let isOpen = true;
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = takeTurns();
 
   function complain(text: string): void {
     complaints = (complaints + text).slice(-TAIL_CHARS);
@@ -79,11 +79,7 @@ export function openChannel({ program, env }: Engine, args: string[]): Channel {
   }
 
   return {
-    ask(request) {
-      const reply = turn.then(() => exchange(request));
-      turn = reply.catch(() => {});
-      return reply;
-    },
+    ask: (request) => inTurn(() => exchange(request)),
     complaints: () => complaints.trim(),
     async close() {
       client.stdin.end();

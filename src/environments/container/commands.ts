@@ -2,9 +2,8 @@
 import type { Environment, RunningCommand } from '../../core/environment.ts';
 import { PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
-import { sleep, waitFor } from '../../core/timing.ts';
+import { sleep, waitFor, withResolver } from '../../core/timing.ts';
 import { localEnvironment } from '../local.ts';
-import { withResolver } from '../processes.ts';
 import { randomName } from '../watchdog.ts';
 import { NOTE_FUNCTION, splitNotes } from './command-output.ts';
 import type { Engine } from './engine.ts';

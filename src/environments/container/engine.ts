@@ -6,7 +6,7 @@ import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
 import { resolved, statOf } from '../sandbox/host-files.ts';
 
-export const ENGINES = ['docker', 'podman'] as const;
+const ENGINES = ['docker', 'podman'] as const;
 export type EngineName = (typeof ENGINES)[number];
 
 export interface Engine {

@@ -1,7 +1,7 @@
 // The file operations, done inside the container by a bash script, so that they see what commands see.
 import { asBuffer } from '../../core/encoding.ts';
 import type { Confinement, Environment, FileInfo } from '../../core/environment.ts';
-import { codeOf } from '../../core/errors.ts';
+import { isMissing } from '../../core/errors.ts';
 import { type Channel, openChannel, type Reply } from './channel.ts';
 import type { Engine } from './engine.ts';
 import { FILE_SCRIPT } from './file-script.ts';
@@ -65,7 +65,7 @@ export function containerFiles(engine: Engine, name: string, accessTo: Confineme
       const kind = type.startsWith('regular') ? 'file' : type === 'directory' ? 'directory' : 'other';
       return { kind, size: Number(size), version };
     } catch (error) {
-      if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+      if (isMissing(error)) return undefined;
       throw error;
     }
   }

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { attempt, usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
+import { identityOf, linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
 import { type Layout, planLayout } from '../sandbox/layout.ts';
 import type { Access } from '../sandbox/zones.ts';
 
@@ -43,7 +43,7 @@ export function planMounts(boundary: Boundary, programs: string[]): MountPlan {
     if (isOpen(path)) createIfMissing(path, kind);
 
   const mounts = new Map<string, Mount['type']>();
-  const covered = new Map<string, string>();
+  const covered = new Map<string, string | undefined>();
   const around = (path: string) => [...mounts].findLast(([outer]) => isWithin(outer, path));
   const places = [...new Set([...shown, ...layout.zones.map((zone) => zone.path).filter(isMounted)])];
   for (const path of places.filter(statOf).sort(outerFirst)) {
@@ -97,12 +97,6 @@ function shownPaths({ root, access, pawlFolders }: Boundary, layout: Layout): st
 function typeFor(path: string, access: Access): Mount['type'] {
   if (access === 'hidden') return statOf(path)?.isDirectory() ? 'empty-folder' : 'empty-file';
   return access === 'writable' ? 'writable' : 'read-only';
-}
-
-/** A new file may get an old one's number, but not its time of birth. */
-function identityOf(path: string): string {
-  const stats = statOf(path);
-  return `${stats?.ino}:${stats?.birthtimeMs}`;
 }
 
 const outerFirst = (a: string, b: string) => a.length - b.length;

@@ -1,6 +1,6 @@
 import type { RunningCommand } from '../../core/environment.ts';
 import { patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import { waitFor } from '../../core/timing.ts';
+import { waitFor, withResolver } from '../../core/timing.ts';
 import { type Seed, seedCommand } from './caches.ts';
 import { findDenials } from './denials.ts';
 import { fileGrants } from './grants.ts';
@@ -73,14 +73,8 @@ async function remoteCommand(
   { onExited = () => {}, onEnded = () => {} } = {},
 ): Promise<RunningCommand> {
   let running = true;
-  let exit = (_code: number) => {};
-  let end = () => {};
-  const exitCode = new Promise<number>((resolve) => {
-    exit = resolve;
-  });
-  const over = new Promise<void>((resolve) => {
-    end = resolve;
-  });
+  const { promise: exitCode, resolve: exit } = withResolver<number>();
+  const { promise: over, resolve: end } = withResolver();
   const { id } = await helper.ask(request, {
     listener(report, body) {
       if (report.type === 'data') onOutput(body);

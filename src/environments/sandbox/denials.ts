@@ -2,7 +2,7 @@
 // and each is checked against the walls and the host before it is believed.
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import { ancestorsOf } from './git-paths.ts';
+import { checkoutAround } from './git-paths.ts';
 import { resolved, statOf } from './host-files.ts';
 import type { Site } from './instance.ts';
 import { isBeyondGrants, type Layout, RUNTIME } from './layout.ts';
@@ -68,7 +68,7 @@ function fileDenials(line: string, { site, layout, argv }: Evidence): Rule[] {
   const base = resolve(root, moved.replace(/^(~|\$HOME)/, home));
   // Git names a file from the top of its checkout, which may lie above the workspace.
   const isGits = /^(error|warning|fatal): (unable to|cannot) (create|unlink|rmdir)/.test(line);
-  const from = (isGits && ancestorsOf(base).find((folder) => statOf(join(folder, '.git')))) || base;
+  const from = (isGits && checkoutAround(base)) || base;
   // Of several paths, as in a copy, the target comes last.
   for (const name of namesIn(line).reverse()) {
     const written = resolve(from, name);

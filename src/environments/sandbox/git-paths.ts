@@ -82,7 +82,7 @@ export function gitPaths(root: string, home: string, env: Variables): GitPaths {
     }
   }
 
-  const top = ancestorsOf(root).find((folder) => statOf(join(folder, '.git')));
+  const top = checkoutAround(root);
   for (const checkout of [...(top ? [top] : []), ...nestedCheckouts(root)]) {
     const { common, pointsBack } = repositoryAt(checkout);
     if (!statOf(join(common, 'HEAD'))) continue;
@@ -115,7 +115,9 @@ function valuesOf(config: string, key: string): string[] {
   return [...lines].map(([, quoted, bare = '']) => quoted ?? bare.trim());
 }
 
-export const ancestorsOf = (path: string): string[] => (path === '/' ? [path] : [path, ...ancestorsOf(dirname(path))]);
+export const checkoutAround = (path: string) => ancestorsOf(path).find((folder) => statOf(join(folder, '.git')));
+
+const ancestorsOf = (path: string): string[] => (path === '/' ? [path] : [path, ...ancestorsOf(dirname(path))]);
 
 const foldersIn = (folder: string) =>
   entriesOf(folder).flatMap((entry) => (entry.isDirectory() ? [join(folder, entry.name)] : []));

@@ -1,5 +1,5 @@
 // Walls are built once, but the host goes on changing.
-import { resolved, statOf } from './host-files.ts';
+import { identityOf, resolved, statOf } from './host-files.ts';
 import { unixSockets } from './network/sockets.ts';
 import { isReplaced, mayWrite, type Zone, zoneAt } from './zones.ts';
 
@@ -21,10 +21,6 @@ export function openSockets(zones: readonly Zone[]): Zone[] {
  * has been replaced, as `git config` replaces its file: a mount stays with the old one.
  */
 export function rememberHost(zones: readonly Zone[]): () => boolean {
-  const identityOf = (path: string) => {
-    const stats = statOf(path);
-    return stats && `${stats.ino}:${stats.birthtimeMs}`;
-  };
   const known = zones.filter(({ source }) => !source).map(({ path }) => ({ path, identity: identityOf(path) }));
   return () =>
     known.every(({ path, identity }) => (identityOf(path) ?? identity) === identity) && openSockets(zones).length === 0;

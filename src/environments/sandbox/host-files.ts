@@ -23,6 +23,12 @@ export const resolved = (path: string): string => attempt(() => realPathOf(path)
 export const linkTarget = (path: string) => attempt(() => readlinkSync(path));
 export const entriesOf = (path: string): Dirent[] => attempt(() => readdirSync(path, { withFileTypes: true })) ?? [];
 
+/** A new file may get an old one's number, but not its time of birth. Undefined where nothing is there. */
+export function identityOf(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats && `${stats.ino}:${stats.birthtimeMs}`;
+}
+
 /** Empty unless it is a small, regular file: a command may have left a pipe under that name. */
 export function textOf(path: string): string {
   const stats = statOf(path);

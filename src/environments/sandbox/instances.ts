@@ -1,8 +1,10 @@
 // The sandboxes of one run: one for each set of file grants, started on first use and replaced when out of date.
+
 import { rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, PawlError } from '../../core/errors.ts';
 import { patternsOf, type Rule } from '../../core/rules.ts';
+import { takeTurns } from '../../core/timing.ts';
 import type { Boundary } from '../boundary.ts';
 import { claimSlot } from './caches.ts';
 import type { BackEnd } from './find-back-end.ts';
@@ -27,7 +29,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
   let opening: Promise<Site> | undefined;
   /** The most recently used comes last. */
   const entries = new Set<Entry>();
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = takeTurns();
   let closed = false;
   let keepsTemp = false;
 
@@ -73,11 +75,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
 
   return {
     /** `access` holds file grants only. `recheck` makes sure that the walls still fit the host. */
-    use(access: readonly Rule[], recheck: boolean) {
-      const acquired = turn.then(() => acquire(access, recheck));
-      turn = acquired.catch(() => {});
-      return acquired;
-    },
+    use: (access: readonly Rule[], recheck: boolean) => inTurn(() => acquire(access, recheck)),
     /** An overlay remembers what was missing, and so does not see what another sandbox adds to the cache. */
     retireAllBut(kept: Instance): void {
       for (const entry of entries) entry.retired ||= entry.instance !== kept;
@@ -87,7 +85,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     },
     async close(): Promise<void> {
       closed = true;
-      await turn;
+      await inTurn(() => {});
       const shared = await opening?.catch(() => undefined);
       opening = undefined;
       await Promise.all([...entries].map(({ instance }) => instance.helper.close()));

@@ -1,11 +1,13 @@
 // Landlock can only allow: it cannot hide a key or protect .git/hooks inside what it allows. So util-linux builds the
 // same mounts that bubblewrap would, and Landlock then confines writes a second time and forbids any further mount.
+
 import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { shellQuote } from '../../core/format.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { BackEnd } from './find-back-end.ts';
 import { statOf } from './host-files.ts';
-import { type Launch, quote, rightToMount, shellLine, stageOverlays, userIds } from './launch.ts';
+import { type Launch, rightToMount, shellLine, stageOverlays, userIds } from './launch.ts';
 import { INIT, KEPT_CAPABILITIES, type Mount } from './mounts.ts';
 
 const DEVICES = ['null', 'zero', 'full', 'random', 'urandom', 'tty'];
@@ -35,7 +37,7 @@ export function landlockCommand(launch: Launch): string[] {
     const folder = statOf(step.type === 'bind' ? step.source : step.path)?.isDirectory();
     const point = folder
       ? shellLine('mkdir', '-p', target)
-      : `${shellLine('mkdir', '-p', dirname(target))}; :>${quote(target)}`;
+      : `${shellLine('mkdir', '-p', dirname(target))}; :>${shellQuote(target)}`;
     const prepare = around?.type === 'empty' || dirname(step.path) === '/dev' ? [point] : [];
     if (step.type !== 'bind') return [...prepare, mount('-t', 'tmpfs', '-o', 'mode=755', 'tmpfs', target)];
     const bind = mount('--rbind', step.source, target);
@@ -56,7 +58,7 @@ export function landlockCommand(launch: Launch): string[] {
     ...(hostNetwork ? [] : [LOOPBACK_UP]),
     ...lines,
     ...linesFor(whole, 0),
-    `cd ${quote(top)}`,
+    `cd ${shellQuote(top)}`,
     // Root needs no capability to write the kernel's settings.
     mount('-t', 'proc', '-o', userIds().uid === '0' ? 'ro' : 'rw', 'proc', 'proc'),
     mount('-t', 'tmpfs', '-o', 'mode=755', 'tmpfs', 'dev'),

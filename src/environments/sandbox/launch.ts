@@ -1,5 +1,6 @@
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { shellQuote } from '../../core/format.ts';
 import type { BackEnd } from './find-back-end.ts';
 import type { Mount } from './mounts.ts';
 
@@ -13,8 +14,7 @@ export interface Launch {
   argv: string[];
 }
 
-export const quote = (word: string) => `'${word.replaceAll("'", `'\\''`)}'`;
-export const shellLine = (...words: string[]) => words.map(quote).join(' ');
+export const shellLine = (...words: string[]) => words.map(shellQuote).join(' ');
 
 export const userIds = () => ({ uid: String(process.getuid?.()), gid: String(process.getgid?.()) });
 

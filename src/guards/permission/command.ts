@@ -1,4 +1,5 @@
 // Judges each part of a command line: by the rules first, then by the mode.
+import { clip } from '../../core/format.ts';
 import { patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
 import type { Part } from '../../syntax/shell/parts.ts';
 import { readCommand } from '../../syntax/shell/read-command.ts';
@@ -60,7 +61,7 @@ export async function judgeCommand(setting: Setting, command: string): Promise<F
 
 async function judgePart({ permissions, book, access }: Setting, part: Part, findLoss: LossFinder): Promise<Finding> {
   const text = showWord(part.words.join(' '));
-  const what = `running \`${text.length > MAX_SHOWN_CHARS ? `${text.slice(0, MAX_SHOWN_CHARS)}…` : text}\``;
+  const what = `running \`${clip(text, MAX_SHOWN_CHARS)}\``;
   function offer() {
     const rule = exactRule(part);
     return rule === undefined ? undefined : [rule];

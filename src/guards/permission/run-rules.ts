@@ -1,4 +1,5 @@
 // How a `run:` pattern is held against a part of a command.
+import { shellQuote } from '../../core/format.ts';
 import { readGit } from '../../syntax/shell/git.ts';
 import type { Part } from '../../syntax/shell/parts.ts';
 import {
@@ -111,7 +112,7 @@ function spellsOut(tokens: Token[], part: Part, wrapper: Part): boolean {
 /** The rule that allows this part and nothing else, if one can. */
 export function exactRule(part: Part): string | undefined {
   if (!canBeAllowed(part)) return undefined;
-  const quote = (word: string) => (/^[\w@%+=:,./^~-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  const quote = (word: string) => (/^[\w@%+=:,./^~-]+$/.test(word) ? word : shellQuote(word));
   const pattern = [...part.assignments, ...part.words].map(withoutGlobs).map(quote).join(' ');
   return allows(pattern, part) ? `run:${pattern}` : undefined;
 }

@@ -1,3 +1,4 @@
+import { shellQuote } from '../../core/format.ts';
 import { readArguments } from './options.ts';
 import type { Inner, Part, Surroundings } from './parts.ts';
 import { names, pathFrom, UNKNOWN, type Word } from './words.ts';
@@ -43,7 +44,7 @@ export function startedByGit(args: Word[], _part: Part, { gitAlias }: Surroundin
   const alias = settings.findLast((it) => it.toLowerCase().startsWith(key))?.slice(key.length) ?? gitAlias(subcommand);
   if (alias === undefined) return [];
   if (alias.startsWith('!')) {
-    const text = [alias.slice(1), ...rest.map((word) => `'${word.replaceAll("'", "'\\''")}'`)].join(' ');
+    const text = [alias.slice(1), ...rest.map(shellQuote)].join(' ');
     return [{ type: 'script', text, folder: UNKNOWN }];
   }
   const globals = args.slice(0, args.length - rest.length - 1);

@@ -55,7 +55,7 @@ export function inFolders(scope: Scope, folders: Word[]): Scope {
   return { ...scope, folders: isLost ? [UNKNOWN] : distinct };
 }
 
-export function withVariables(scope: Scope, entries: readonly (readonly [string, Word])[]): Scope {
+function withVariables(scope: Scope, entries: readonly (readonly [string, Word])[]): Scope {
   if (entries.length === 0) return scope;
   const variables = new Map(scope.variables);
   for (const [name, value] of entries) {
