@@ -85,7 +85,7 @@ function refusing(rules: Rule[]): Pick<Environment, 'start' | 'readFile' | 'writ
     throw new PawlError(
       'environment',
       `A running container cannot be given ${rules.join(', ')}. Do without, or ask the user to resume the run with ` +
-        '--network on, with an allow rule in the settings for a path that exists, or without a container.',
+        '--network on or an allow rule in the settings for a path that exists, or to start a run without a container.',
     );
   };
   return { start: refuse, readFile: refuse, writeFile: refuse };
