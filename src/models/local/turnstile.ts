@@ -1,4 +1,4 @@
-import { unlessAborted } from '../../core/timing.ts';
+import { takeTurns, unlessAborted } from '../../core/timing.ts';
 
 export interface Turnstile {
   /**
@@ -12,20 +12,19 @@ export interface Turnstile {
 
 export function createTurnstile(): Turnstile {
   const closing = new AbortController();
-  let idle: Promise<unknown> = Promise.resolve();
+  const inTurn = takeTurns();
   return {
     run(callerSignal, work) {
       const signal = AbortSignal.any([callerSignal, closing.signal]);
-      const result = idle.then(() => {
+      const result = inTurn(() => {
         signal.throwIfAborted();
         return work(signal);
       });
-      idle = result.catch(() => {});
       return unlessAborted(result, signal);
     },
     async close() {
       closing.abort(new Error('it has been closed'));
-      await idle;
+      await inTurn(() => {});
     },
   };
 }
