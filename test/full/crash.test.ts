@@ -58,7 +58,7 @@ test('a run cut after any one of its events resumes', async () => {
     async (nth) => {
       const scene = await fresh();
       const cut = await start(scene.p, [process.execPath, ...killedAfter(nth), PAWL, ...scene.args]).finished;
-      expect([cut.code, eventsOf(scene.p).length - 1]).toEqual([null, nth]);
+      expect([cut.code, eventsOf(scene.p).length - 1], cut.stderr).toEqual([null, nth]);
       await expectRecovery(scene);
     },
   );

@@ -1,5 +1,6 @@
 // The one door in the wall: a socket on which Pawl takes connections from the helpers of a run, and judges each.
 import { once } from 'node:events';
+import { renameSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Variables } from '../../../core/folders.ts';
 import { HOST_PATTERN } from '../../../core/rules.ts';
@@ -121,7 +122,9 @@ export async function openGateway(path: string, standing: NetPolicy, env: Variab
   }
 
   const door = serverFor(serve);
-  await once(door.listen(path), 'listening');
+  // A socket refuses between being made and being listened on, and another run would sweep this one away as dead.
+  await once(door.listen(`${path}.new`), 'listening');
+  renameSync(`${path}.new`, path);
 
   return {
     setListening,
