@@ -4,9 +4,11 @@ import type { Environment } from '../core/environment.ts';
 import type { Terms, Walls } from '../core/events.ts';
 import type { Model } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
+import type { Scope } from '../core/scope.ts';
 import type { Tool } from '../core/tool.ts';
 import { markerGuard } from '../guards/markers.ts';
 import { type Permissions, permissionGuard } from '../guards/permission.ts';
+import { scopeGuard } from '../guards/scope.ts';
 import { watchFiles } from '../loop/file-watch.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
@@ -28,6 +30,8 @@ import type { Setup } from './setup.ts';
 /** What has been opened for a run, and is closed by whoever opened it. */
 export interface Opened {
   model: Model;
+  otherModel: LoopParts['otherModel'];
+  scope: Scope | undefined;
   walls: Walls;
   environment: Environment;
   snapshots: Snapshots;
@@ -46,7 +50,7 @@ export interface Assembly extends Opened {
 
 export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembly {
   const { settings, workspace: root } = setup;
-  const { model, walls, environment, snapshots, redaction } = opened;
+  const { model, otherModel, scope, walls, environment, snapshots, redaction } = opened;
   const { tools, seen, jobs } = opened.toolbox;
   const files = watchFiles({ root, snapshots, isBusy: () => jobs.running().length > 0, onChange: redaction.lookAt });
   const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
@@ -67,18 +71,22 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
   };
   const parts: LoopParts = {
     model,
+    otherModel,
+    givenWindow: settings.contextWindow,
+    scope,
     environment,
     tools,
     guards: [
       redaction.guard,
       markerGuard(redaction.markerIn),
+      ...(scope ? [scopeGuard(scope, environment)] : []),
       permissionGuard(permissions),
       seen.guardFor(environment),
     ],
     redactor: redaction,
     withheldIn: redaction.withheldIn,
     maxChars: observationLimit(model.contextWindow),
-    files,
+    files: { ...files, changed: (run) => changedFiles(run.state, root, snapshots) },
   };
 
   async function stopJobs(run: Run): Promise<number> {
@@ -113,7 +121,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
       walls,
       settings: recordable(setup),
     },
-    windUp: (run) => stopJobs(run).then(() => changedFiles(run.state, root, snapshots)),
+    windUp: (run) => stopJobs(run).then(() => parts.files.changed(run)),
   };
 }
 

@@ -3,7 +3,9 @@ import { messageOf, PawlError } from '../core/errors.ts';
 import type { Progress } from '../core/model.ts';
 import { CANCELLED, type Check, type Ending } from '../core/outcome.ts';
 import type { Journal, RunHeader } from '../core/store.ts';
-import { budgetGuard, outOfTime } from '../guards/budget.ts';
+import { outOfTime } from '../guards/budget.ts';
+import { progressGuards } from '../guards/progress.ts';
+import { openScope } from '../guards/scope.ts';
 import { fileStore } from '../journal/file-store.ts';
 import type { Approver } from '../loop/approvals.ts';
 import type { History } from '../loop/history.ts';
@@ -14,6 +16,7 @@ import { type Assembly, assemble, openToolbox } from './assemble.ts';
 import type { RunResult } from './event-schema.ts';
 import { approverFor, listenerFor } from './listeners.ts';
 import { openModel } from './open-model.ts';
+import { openOtherModels } from './other-models.ts';
 import { toResult } from './public-events.ts';
 import { openRedaction } from './redaction.ts';
 import { type Setup, snapshotsOf } from './setup.ts';
@@ -56,6 +59,9 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     if (String(setup.model).startsWith('local/')) await placing;
     const onProgress = (progress: Progress) => listen({ type: 'progress', progress }, history.state);
     const model = owned(await openModel(setup, signal, onProgress));
+    const { get: otherModel } = owned(await openOtherModels(setup, signal));
+    const globs = setup.settings.scope;
+    const scope = globs?.length ? await openScope(globs, setup.workspace) : undefined;
     const redaction = openRedaction(setup);
     const snapshots = owned(snapshotsOf(setup, history.state));
     const toolbox = openToolbox(setup, trail);
@@ -65,7 +71,7 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     const outputs = [header.id, ...trail.ancestors].map(fileStore(setup.folders.data).outputFolder);
     const environment = await openEnvironment(redaction.env, outputs);
     if (!setup.environment) owned(environment);
-    const opened = { model, walls, environment, snapshots, redaction, toolbox, warnings };
+    const opened = { model, otherModel, scope, walls, environment, snapshots, redaction, toolbox, warnings };
     return { journal, assembly: assemble(setup, opened, opening.checks) };
   }
 
@@ -114,7 +120,7 @@ async function goOn(run: Run, { parts, supervision, terms, model }: Assembly, wa
     );
   }
   for (const message of warnings) await run.warnOnce(message);
-  const guards = [budgetGuard(terms.limits, run.elapsedMs), ...parts.guards];
+  const guards = [...progressGuards(terms.limits, run.elapsedMs), ...parts.guards];
   return supervise(run, { ...parts, guards }, supervision);
 }
 

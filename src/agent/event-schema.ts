@@ -88,6 +88,22 @@ export const eventSchema = z.discriminatedUnion('type', [
     stop: z.enum(['finished', 'cut_off', 'paused', 'refused']),
     usage,
     cost_usd: cost,
+    context: z
+      .object({ tokens: amount(), limit: amount() })
+      .optional()
+      .describe('The size of the request, and the size that compaction keeps requests under.'),
+    cache_miss: z.string().optional().describe("Why the provider's cache missed, where it did."),
+  }),
+  event('compaction', 'The conversation was made smaller.', {
+    cause: z.enum(['near_limit', 'overflow']),
+    method: z.enum(['hid_outputs', 'summary', 'digest']).describe('A digest is the summary that needs no model.'),
+    tokens_before: amount(),
+    tokens_after: amount(),
+  }),
+  event('model_changed', 'Another model takes over, until the user next speaks.', {
+    role: z.enum(['fallback', 'stronger']),
+    model: z.string(),
+    why: z.string(),
   }),
   event('approval', 'A question was settled.', {
     action: z.string(),

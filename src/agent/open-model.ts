@@ -2,7 +2,7 @@ import { usageError } from '../core/errors.ts';
 import type { Model, Progress } from '../core/model.ts';
 import { createModel } from '../models/create-model.ts';
 import { fixedPricing } from '../models/prices.ts';
-import { toMilliseconds } from './settings/settings.ts';
+import { type Settings, toMilliseconds } from './settings/settings.ts';
 import type { Setup } from './setup.ts';
 
 export const NO_MODEL = `No model is set, and no provider's key was found. Do one of these:
@@ -21,7 +21,9 @@ export async function openModel(...args: Parameters<typeof openUnpriced>): Promi
   return { ...model, cost: async (usage) => Math.max((await own.cost(usage)) ?? 0, (await model.cost(usage)) ?? 0) };
 }
 
-function openUnpriced(setup: Setup, signal?: AbortSignal, onProgress?: (progress: Progress) => void): Promise<Model> {
+type Wanted = Pick<Setup, 'model' | 'env' | 'folders' | 'policies'> & { settings: Settings };
+
+function openUnpriced(setup: Wanted, signal?: AbortSignal, onProgress?: (progress: Progress) => void): Promise<Model> {
   const { model, settings, env, folders } = setup;
   if (model === undefined) throw usageError(NO_MODEL);
   // A model that the caller made is the caller's to close.

@@ -1,15 +1,22 @@
 import type { Environment } from '../core/environment.ts';
 import type { Variables } from '../core/folders.ts';
 import type { Answer, Question } from '../core/guard.ts';
-import type { Model } from '../core/model.ts';
+import type { Model, ModelRole } from '../core/model.ts';
 import type { Tool } from '../core/tool.ts';
 import type { AgentEvent } from './event-schema.ts';
 import type { Settings } from './settings/settings.ts';
 
 /** What is not given here comes from variables and settings files, as it does for the command. */
-export interface AgentOptions extends Omit<Settings, 'model' | 'requireCheck'> {
+export interface AgentOptions extends Omit<Settings, 'model' | `${ModelRole}Model` | 'requireCheck'> {
   /** `provider/name`, or a model from `createModel`, `fromAiSdk` or `pawl/testing`. */
   model?: string | Model;
+  /** Takes over in an outage. Like the next three, it is a model, `provider/name` or `provider/name@URL`. */
+  fallbackModel?: string | Model;
+  /** Takes over when the run is stuck. */
+  strongerModel?: string | Model;
+  /** Writes the summaries when the context is full. */
+  summaryModel?: string | Model;
+  reviewModel?: string | Model;
   /** The workspace. By default the environment's root, or else the current folder. */
   cwd?: string;
   /** Tools of your own, offered beside the built-in ones. One with a built-in's name takes its place. */

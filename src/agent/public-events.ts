@@ -38,8 +38,16 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
         name,
         arguments: args,
       }));
-      return { type: 'reply', step, text, reasoning, calls, stop, usage: publicUsage(usage), cost_usd: costUsd };
+      const spend = { usage: publicUsage(usage), cost_usd: costUsd };
+      const use = { context: event.context && { ...event.context }, cache_miss: event.cacheMiss };
+      return { type: 'reply', step, text, reasoning, calls, stop, ...spend, ...use };
     }
+    case 'compaction': {
+      const { cause, method, tokensBefore, tokensAfter } = event;
+      return { type: 'compaction', cause, method, tokens_before: tokensBefore, tokens_after: tokensAfter };
+    }
+    case 'model_changed':
+      return { type: 'model_changed', role: event.role, model: event.model, why: event.why };
     case 'approval': {
       const { action, detail, why, rules = [] } = event.question;
       return { type: 'approval', action, detail, why, rules: [...rules], answer: event.answer };
@@ -62,6 +70,8 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
       return { type: 'check_finished', ...publicCheck(event.result) };
     case 'run_finished':
       return toResult(event, state, run);
+    case 'side_request':
+    case 'side_reply':
     case 'images_withdrawn':
     case 'write_started':
     case 'checkpoint':

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { messageOf, usageError } from '../core/errors.ts';
 import { type UserFolders, userFolders, type Variables } from '../core/folders.ts';
-import type { Model } from '../core/model.ts';
+import { MODEL_ROLES, type Model, type ModelRole } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
 import { isWithin } from '../core/rules.ts';
 import type { RunState } from '../core/run-state.ts';
@@ -28,6 +28,8 @@ export interface Setup extends LoadedSettings, Pick<AgentOptions, 'tools' | 'env
   folders: UserFolders;
   /** Undefined where none is set and no key points to one. */
   model: string | Model | undefined;
+  /** The further models that a program brought. */
+  modelObjects: Partial<Record<ModelRole, Model>>;
 }
 
 export function setUp(
@@ -35,7 +37,7 @@ export function setUp(
   lineage: Partial<Pick<Sources, 'earlier' | 'owedToTrust' | 'project'>> = {},
 ): Setup {
   const { model, cwd, tools, environment, env = process.env, trust = false, onEvent, onApproval, ...rest } = options;
-  const isModelObject = typeof model === 'object' && typeof model?.prepare === 'function';
+  const isModelObject = isModel(model);
   if (typeof model === 'object' && !isModelObject) {
     throw usageError(
       '"model" must be an id or a Pawl model. Await createModel(), or wrap an AI SDK model in fromAiSdk().',
@@ -49,6 +51,11 @@ export function setUp(
   if (typeof trust !== 'boolean') throw usageError('"trust" must be true or false.');
   if (environment && cwd !== undefined && cwd !== environment.root && workspaceAt(cwd) !== environment.root) {
     throw usageError('"cwd" is not the root of "environment". Give only one of them.');
+  }
+  const modelObjects: Setup['modelObjects'] = {};
+  for (const role of MODEL_ROLES) {
+    const other = rest[`${role}Model`];
+    if (isModel(other)) [modelObjects[role], rest[`${role}Model`]] = [other, undefined];
   }
   const checked = checkSettings({ ...rest, model: isModelObject ? undefined : model });
   if ('problem' in checked) throw usageError(`"${checked.problem.path.join('.')}" ${checked.problem.complaint}`);
@@ -64,8 +71,11 @@ export function setUp(
   if (baseUrl && !id && !isModelObject)
     throw usageError('A base URL needs a model. Add --model openai-compatible/NAME.');
   const chosen = isModelObject ? model : (id ?? defaultModelFor(env));
-  return { ...loaded, ...places, env, model: chosen, tools, environment, onEvent, onApproval };
+  return { ...loaded, ...places, env, model: chosen, modelObjects, tools, environment, onEvent, onApproval };
 }
+
+const isModel = (model: string | Model | undefined): model is Model =>
+  typeof model === 'object' && typeof model?.prepare === 'function';
 
 function checkToolNames(offered: string[] = [], own: AgentOptions['tools'] = []): void {
   const names = [...new Set([...Object.keys(BUILT_IN), ...own.map(({ name }) => name)])];

@@ -47,6 +47,9 @@ export function createConversation(): Conversation {
     } else if (event.type === 'run_resumed') {
       if (event.model !== model) concessions = [];
       ({ tools, model } = event);
+    } else if (event.type === 'model_changed') {
+      model = event.model;
+      concessions = [];
     } else if (event.type === 'user_message') {
       messages.push({ role: 'user', content: [text(event.text)] });
     } else if (event.type === 'request') {

@@ -1,3 +1,4 @@
+import type { Compaction } from './compaction.ts';
 import type { ApprovalMode, Clearance, Question } from './guard.ts';
 import type { JsonObject } from './json.ts';
 import type { AssistantMessage } from './messages.ts';
@@ -17,12 +18,19 @@ export type RunEvent =
   | { type: 'run_forked'; from: string; step: number }
   | { type: 'user_message'; text: string }
   /** The harness speaks to the model. News is what it saw in the world; the rest follows from the record. */
-  | { type: 'notice'; text: string; about?: 'news' | 'failed_check' | 'denied_check' }
+  | { type: 'notice'; text: string; about?: Topic }
   /** The harness speaks to the user. */
   | { type: 'warning'; message: string }
   /** A request's body: the first `keep` bytes of the one before, and then `add`, joined. */
   | { type: 'request'; number: number; step: number; sha256: string; keep: number; add: string[] }
-  | ({ type: 'reply'; step: number; message: AssistantMessage; stop: StopReason; ms: number } & Spend)
+  | ({ type: 'reply'; step: number; message: AssistantMessage; stop: StopReason; ms: number } & Spend & ContextUse)
+  /** A request that is no part of the conversation. It is numbered with the others, and stored whole. */
+  | { type: 'side_request'; number: number; purpose: 'summary'; model: string; body: string }
+  /** It has `text` or a `failure`. */
+  | { type: 'side_reply'; number: number; text?: string; failure?: string; spend?: Spend }
+  | ({ type: 'compaction' } & Compaction)
+  /** Another model takes over, until the user next speaks. */
+  | { type: 'model_changed'; role: 'fallback' | 'stronger'; model: string; why: string }
   | {
       type: 'request_failed';
       step: number;
@@ -52,6 +60,19 @@ export type RunEvent =
   | { type: 'check_started'; command: string; clearance: Clearance }
   | { type: 'check_finished'; result: CheckResult }
   | { type: 'run_finished'; ending: Ending; changedFiles: string[] };
+
+/** What guards tell the model before a request. */
+export const GUARD_TOPICS = ['news', 'spinning', 'broken_tool', 'wrap_up'] as const;
+export type GuardTopic = (typeof GUARD_TOPICS)[number];
+/** The rest is the supervisor's answer to a claim that the work is done. */
+export type Topic = GuardTopic | 'failed_check' | 'denied_check' | 'changed_tests' | 'open_plan' | 'review';
+
+export interface ContextUse {
+  /** The size of the request, and the size that compaction keeps requests under. */
+  context?: { tokens: number; limit: number };
+  /** Why the provider's cache did not hold what the request before had put there. */
+  cacheMiss?: string;
+}
 
 /** What a run works under, from its start or from a resume. */
 export interface Terms {
@@ -108,6 +129,8 @@ export interface Observation extends Omit<ToolResult, 'isError'> {
   status: (typeof CALL_STATUSES)[number];
   /** Nobody saw how it ended. */
   isUnknown?: true;
+  /** The tool itself broke, as opposed to doing its job and having bad news. */
+  isFault?: true;
 }
 
 /** `at` is ISO 8601. */

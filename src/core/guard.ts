@@ -1,3 +1,4 @@
+import type { GuardTopic } from './events.ts';
 import type { ToolCall } from './messages.ts';
 import type { Ending } from './outcome.ts';
 import type { Rule } from './rules.ts';
@@ -31,7 +32,8 @@ export interface Clearance {
 }
 
 export type Continue = { type: 'continue'; clearance?: Clearance };
-export type Nudge = { type: 'nudge'; text: string };
+/** `warning` is what the user is told of it. */
+export type Nudge = { type: 'nudge'; text: string; about?: GuardTopic; warning?: string };
 /** `access` is what the call gets if the answer is yes. */
 export type Ask = { type: 'ask'; question: Question; access: Rule[] };
 /** `why` is for the model: what was refused, and what it can do instead. */

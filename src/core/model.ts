@@ -5,6 +5,10 @@ import type { Usage } from './usage.ts';
 export const EFFORTS = ['none', 'low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+/** What a run may have a further model for. */
+export const MODEL_ROLES = ['fallback', 'stronger', 'summary', 'review'] as const;
+export type ModelRole = (typeof MODEL_ROLES)[number];
+
 /** A tool as the model is told of it. */
 export interface ToolSpec {
   name: string;

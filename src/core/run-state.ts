@@ -1,7 +1,9 @@
-import type { EventOf, RunEvent, Spend } from './events.ts';
+import { type Activity, NO_ACTIVITY, nextActivity } from './activity.ts';
+import type { EventOf, RunEvent, Spend, Topic } from './events.ts';
 import type { ToolCall } from './messages.ts';
 import type { Reply } from './model.ts';
 import type { Check, CheckResult } from './outcome.ts';
+import type { PlanItem } from './plan.ts';
 import type { Grant } from './rules.ts';
 import { type Linked, withCheckpoint } from './snapshot.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
@@ -28,9 +30,12 @@ export interface RunState {
   readonly waiting: readonly ToolCall[];
   /** The latest result of each check. */
   readonly checks: readonly CheckResult[];
-  /** How often checks have gone back to the model in this turn: as failed, and as denied by the sandbox. */
-  readonly fixes: number;
-  readonly deniedRounds: number;
+  /** How often the model has been told of each thing in this turn. */
+  readonly told: Readonly<Partial<Record<Topic, number>>>;
+  /** The model that has taken over from the run's own. */
+  readonly standIn?: EventOf<'model_changed'>['role'];
+  readonly plan: readonly PlanItem[];
+  readonly activity: Activity;
   /** Absolute paths that the file tools wrote. */
   readonly written: readonly string[];
   readonly checkpoints: readonly Linked[];
@@ -57,8 +62,9 @@ export const NEW_RUN: RunState = {
   isPaused: false,
   waiting: [],
   checks: [],
-  fixes: 0,
-  deniedRounds: 0,
+  told: {},
+  plan: [],
+  activity: NO_ACTIVITY,
   written: [],
   checkpoints: [],
   inheritsChanges: false,
@@ -66,13 +72,20 @@ export const NEW_RUN: RunState = {
 };
 
 const NOT_RUN = { status: 'not_run', exitCode: null, ms: 0, output: '' } as const;
-const NO_ROUNDS = { fixes: 0, deniedRounds: 0 };
 
 export function nextState(state: RunState, event: RunEvent): RunState {
+  const activity = nextActivity(state.activity, event);
+  return advance(activity === state.activity ? state : { ...state, activity }, event);
+}
+
+function advance(state: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case 'run_started':
-    case 'run_resumed':
-      return { ...state, checks: event.checks.map((check) => resultOf(check, state)) };
+    case 'run_resumed': {
+      // The outage may be over by now.
+      const standIn = state.standIn === 'fallback' ? undefined : state.standIn;
+      return { ...state, standIn, checks: event.checks.map((check) => resultOf(check, state)) };
+    }
     case 'run_forked': {
       // The conversation carries over. What was spent, changed and allowed stays with the other run.
       const { usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants } = NEW_RUN;
@@ -91,14 +104,20 @@ export function nextState(state: RunState, event: RunEvent): RunState {
       const open = { openReply: { message, stop }, waiting: message.calls };
       return { ...spend(state, event), ...open, steps: event.step, answer, isPaused: stop === 'paused' };
     }
+    case 'side_request':
+      return { ...state, requests: event.number };
+    case 'side_reply':
     case 'request_failed':
       return event.spend ? spend(state, event.spend) : state;
+    case 'model_changed':
+      return { ...state, standIn: event.role };
     case 'approval':
       return event.grants ? { ...state, grants: [...state.grants, ...event.grants] } : state;
     case 'call_finished': {
       const path = event.wrote?.path;
       const written = path && !state.written.includes(path) ? [...state.written, path] : state.written;
-      return { ...state, written, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
+      const plan = event.says?.type === 'plan' ? event.says.items : state.plan;
+      return { ...state, written, plan, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
     }
     case 'checkpoint':
       return { ...state, checkpoints: withCheckpoint(state.checkpoints, event) };
@@ -108,7 +127,7 @@ export function nextState(state: RunState, event: RunEvent): RunState {
     }
     case 'run_finished':
       // Whoever resumes a run that used up its attempts wants it to have more.
-      return event.ending.outcome === 'failed' ? { ...state, ...NO_ROUNDS } : state;
+      return { ...state, told: event.ending.outcome === 'failed' ? {} : { ...state.told, wrap_up: 0 } };
     default:
       return state;
   }
@@ -121,11 +140,10 @@ const resultOf = (check: Check, { checks }: RunState): CheckResult => ({
 
 const answered = (state: RunState): RunState => (state.waiting.length ? state : { ...state, openReply: undefined });
 
-const newTurn = (state: RunState): RunState => ({ ...state, ...NO_ROUNDS, turnStart: totalsOf(state) });
+const newTurn = (state: RunState): RunState => ({ ...state, told: {}, standIn: undefined, turnStart: totalsOf(state) });
 
 function countRound(state: RunState, { about }: EventOf<'notice'>): RunState {
-  if (about === 'failed_check') return { ...state, fixes: state.fixes + 1 };
-  return about === 'denied_check' ? { ...state, deniedRounds: state.deniedRounds + 1 } : state;
+  return about ? { ...state, told: { ...state.told, [about]: (state.told[about] ?? 0) + 1 } } : state;
 }
 
 function spend(state: RunState, { usage, costUsd }: Spend): RunState {

@@ -1,7 +1,9 @@
 import type { Environment } from './environment.ts';
 import type { Content } from './messages.ts';
 import type { ToolSpec } from './model.ts';
+import type { PlanItem } from './plan.ts';
 import type { Rule } from './rules.ts';
+import type { Scope } from './scope.ts';
 import type { Redactor } from './secret.ts';
 import type { RunFiles } from './store.ts';
 
@@ -21,6 +23,7 @@ export interface ToolContext {
   signal: AbortSignal;
   files: RunFiles;
   callId: string;
+  scope?: Scope;
   /** Hides secrets. Every result passes through it; a tool that cuts or stores text uses it first. */
   redactor: Pick<Redactor, 'text' | 'stream'>;
   /** Await this before replacing a file. */
@@ -40,7 +43,14 @@ export interface ToolResult {
   saw?: { path: string; sha256: string };
   /** The job that it left running. */
   job?: number;
+  says?: Declaration;
 }
+
+/** What the model tells the harness through a tool. */
+export type Declaration =
+  | { type: 'plan'; items: PlanItem[] }
+  | { type: 'check'; command: string }
+  | { type: 'stop'; reason: string; question?: string };
 
 /** A call whose arguments have passed the tool's schema. */
 export interface ValidCall {
@@ -50,6 +60,8 @@ export interface ValidCall {
 
 export interface Tool extends ToolSpec {
   timeoutMs: number;
+  /** How often a call that only reads is tried again after a fault. */
+  retries?: number;
   /** Checks the arguments. Nothing has happened until the call is run. */
   accept(input: unknown, environment: Environment): Promise<ValidCall | { problem: string }>;
 }

@@ -1,25 +1,25 @@
 // Gets one reply from the model: past the guards, through any outage, and into the journal.
-import type { Spend } from '../core/events.ts';
-import type { Failure, Model, Reply } from '../core/model.ts';
+import type { Failure, Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
 import { NO_USAGE, type Usage } from '../core/usage.ts';
+import { activeModel, handOver, price } from './models.ts';
 import type { LoopParts } from './parts.ts';
-import { givingUp, retryDelay } from './retry.ts';
+import { givingUp, isOutage, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
 import { callsInText } from './text-calls.ts';
 
 const CHARS_PER_TOKEN = 4;
 
 export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Ending> {
-  const { model, guards } = parts;
   const step = run.state.steps + 1;
   const failures: Failure[] = [];
   let waitedMs = 0;
 
   while (true) {
-    const stopped = run.interruption() ?? (await consultGuards(run, guards));
+    const stopped = run.interruption() ?? (await consultGuards(run, parts.guards));
     if (stopped) return stopped;
 
+    const model = await activeModel(run, parts);
     const request = model.prepare(run.conversation.request());
     await run.recordRequest(request.body);
     const sentAt = performance.now();
@@ -27,7 +27,8 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
       .send({ signal: run.signal, onDelta: (delta) => run.show({ type: 'delta', delta }) })
       .catch((error: unknown) => run.interruption() ?? Promise.reject(error));
     if ('outcome' in result) return result;
-    if (result.type === 'reply') return accept(run, parts, result, request.body, performance.now() - sentAt);
+    if (result.type === 'reply')
+      return accept(run, { ...parts, model }, result, request.body, performance.now() - sentAt);
 
     failures.push(result);
     const { kind, message, usage, concession } = result;
@@ -38,6 +39,10 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
       ? 0
       : retryDelay(result, { failures, waitedMs, hasAnswered: run.hasHeardFromModel() });
     await run.record({ type: 'request_failed', step, kind, message, retryInMs, spend, concession });
+    if (isOutage(failures, retryInMs) && (await handOver(run, parts, 'fallback', message))) {
+      failures.length = 0;
+      continue;
+    }
     if (retryInMs === undefined) return givingUp(result, failures.length);
     if (blamesImages) await run.record({ type: 'images_withdrawn', reason: message });
     await run.sleep(retryInMs);
@@ -49,7 +54,9 @@ async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<End
   for (const guard of guards) {
     const verdict = await guard.beforeRequest?.(run.state);
     if (verdict?.type === 'stop') return verdict.ending;
-    if (verdict?.type === 'nudge') await run.record({ type: 'notice', text: verdict.text, about: 'news' });
+    if (verdict?.type !== 'nudge') continue;
+    await run.record({ type: 'notice', text: verdict.text, about: verdict.about ?? 'news' });
+    if (verdict.warning) await run.record({ type: 'warning', message: verdict.warning });
   }
   return undefined;
 }
@@ -88,16 +95,6 @@ async function withTextCalls(run: Run, reply: Reply, tools: LoopParts['tools'], 
   if (message.native || found.calls.length === 0) return reply;
   const calls = found.calls.map((call, index) => ({ id: `text_${step}_${index}`, ...call }));
   return { ...reply, message: { ...message, text: found.thought, calls } };
-}
-
-async function price(run: Run, model: Model, usage: Usage): Promise<Spend> {
-  const costUsd = await model.cost(usage);
-  if (costUsd === null) {
-    await run.warnOnce(
-      `The price of ${model.id} is unknown, so the cost budget cannot stop this run. Give it under "prices" in the settings, or use --token-budget.`,
-    );
-  }
-  return { usage, costUsd };
 }
 
 /** Without this, a server that reports no usage would switch off the token budget. */

@@ -41,6 +41,7 @@ export async function execute(
       environment: withAccess(parts.environment, clearance.access),
       signal: controller.signal,
       callId: call.id,
+      scope: parts.scope,
       files,
       maxChars,
       redactor,
@@ -57,7 +58,7 @@ export async function execute(
   if (waited.type === 'aborted') waited = await waitFor(work, WIND_DOWN_MS);
   if (waited.type !== 'done') return observed('error', 'Interrupted. Its effects are unknown.');
 
-  const { content, isError, wrote, saw, job } = waited.value;
+  const { content, isError, wrote, saw, job, says } = waited.value;
   const shape = (part: Content) =>
     part.type === 'text'
       ? text(shapeText(redactor.text(part.text), files, maxChars).toWellFormed() || '[No output.]')
@@ -71,6 +72,7 @@ export async function execute(
     wrote: isPrivate ? undefined : wrote,
     saw,
     job,
+    says,
     ms,
   };
 }

@@ -61,7 +61,11 @@ export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
     return `[This ${lost}. Pawl has a copy, and the user has been told. If you did not mean that, say so.]`;
   }
 
-  const watch: FileWatch = { before, after, covers: (path) => isWithin(root, path) && !snapshots.isPartial() };
+  const watch: Omit<FileWatch, 'changed'> = {
+    before,
+    after,
+    covers: (path) => isWithin(root, path) && !snapshots.isPartial(),
+  };
   /** Call once the jobs are stopped: it takes in their last changes. */
   const settle = async (run: Run) => void (wasBusy && (await look(run, { by: 'agent' })));
   return { ...watch, settle };

@@ -1,13 +1,19 @@
 import type { Environment } from '../core/environment.ts';
 import type { Guard } from '../core/guard.ts';
-import type { Model } from '../core/model.ts';
+import type { Model, ModelRole } from '../core/model.ts';
 import type { Rule } from '../core/rules.ts';
+import type { Scope } from '../core/scope.ts';
 import type { Effect, Tool, ToolContext } from '../core/tool.ts';
 import type { Run } from './run.ts';
 
 /** What the loop works with. All that it knows of the world comes through these. */
 export interface LoopParts {
   model: Model;
+  /** Undefined where none is set for that. */
+  otherModel(role: ModelRole): Promise<Model | undefined>;
+  /** The window that the user gave for `model`. */
+  givenWindow?: number;
+  scope?: Scope;
   environment: Environment;
   tools: readonly Tool[];
   guards: readonly Guard[];
@@ -25,6 +31,8 @@ export interface FileWatch {
   before(run: Run, effect: Effect): Promise<void>;
   /** Gives what the model should be told, if anything. */
   after(run: Run, effect: Effect): Promise<string | undefined>;
+  /** The files that the run leaves different so far. */
+  changed(run: Run): Promise<string[]>;
   /** Whether undo could bring this file back. */
   covers(path: string): boolean;
 }

@@ -35,6 +35,16 @@ export function retryDelay(failure: Failure, { failures, waitedMs, hasAnswered }
   return waitedMs + delay <= PATIENCE_MS ? delay : undefined;
 }
 
+const OUTAGES: FailureKind[] = ['transient', 'unreachable', 'broken_reply', 'quota'];
+/** Fewer may be a hiccup, which is not worth the loss of the cache. */
+const FAILURES_IN_AN_OUTAGE = 3;
+
+/** Whether another model would be quicker than waiting for this one. A bad key or request is for the user to see. */
+export function isOutage(failures: readonly Failure[], retryInMs: number | undefined): boolean {
+  if (!OUTAGES.some((kind) => kind === failures.at(-1)?.kind)) return false;
+  return failures.length >= FAILURES_IN_AN_OUTAGE || (retryInMs ?? Infinity) > LONGEST_DELAY_MS;
+}
+
 const REASONS: Record<FailureKind, string> = {
   transient: 'provider_unavailable',
   unreachable: 'provider_unreachable',

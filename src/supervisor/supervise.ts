@@ -22,7 +22,8 @@ export async function supervise(run: Run, parts: LoopParts, supervision: Supervi
   while (true) {
     const stopped = await runLoop(run, parts);
     if (stopped) return stopped;
-    const { checks, fixes, deniedRounds } = run.state;
+    const { checks, told } = run.state;
+    const { failed_check: fixes = 0, denied_check: deniedRounds = 0 } = told;
     if (checks.length === 0) return unverified('no_checks', 'no check is set. Give one with --check.');
 
     // A job could change files after they were checked, or be the only reason that a check passes.

@@ -1,10 +1,9 @@
 // The world as one process of a run met it, played back to the real loop and supervisor.
 import type { Environment } from '../../core/environment.ts';
-import type { EventOf, Recorded, Terms } from '../../core/events.ts';
+import { type EventOf, GUARD_TOPICS, type Recorded, type Terms } from '../../core/events.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
 import { textOf } from '../../core/messages.ts';
 import type { Failure, Model, Reply } from '../../core/model.ts';
-import { CANCELLED } from '../../core/outcome.ts';
 import type { Tool } from '../../core/tool.ts';
 import type { LoopParts } from '../../loop/parts.ts';
 import type { Run } from '../../loop/run.ts';
@@ -12,6 +11,7 @@ import type { Supervision } from '../../supervisor/supervise.ts';
 import { builtInTools } from '../../tools/built-in.ts';
 import { createSeenFiles } from '../../tools/files/seen-files.ts';
 import { createJobs } from '../../tools/shell/jobs.ts';
+import { playSupervision } from './supervision.ts';
 
 /** Thrown to leave the loop where the record ends. */
 export const END_OF_TAPE = Symbol('end of tape');
@@ -84,8 +84,8 @@ export function playBack(
         return {
           effect: accepted.effect,
           async run({ callId }) {
-            const { content = [], status } = resultOf(callId) ?? {};
-            return { content, isError: status !== 'ok' };
+            const { content = [], status, says } = resultOf(callId) ?? {};
+            return { content, isError: status !== 'ok', says };
           },
         };
       },
@@ -97,7 +97,7 @@ export function playBack(
   async function passOnNews(until?: Recorded['type']): Promise<void> {
     for (const event of after.get(run.state.requests) ?? []) {
       if (event.type === until) return;
-      if (event.type !== 'notice' || event.about !== 'news' || news.has(event)) continue;
+      if (!isNews(event) || news.has(event)) continue;
       news.add(event);
       await run.record(event);
     }
@@ -114,6 +114,7 @@ export function playBack(
   return {
     parts: {
       model,
+      otherModel: async () => undefined,
       environment: nowhere(root),
       tools,
       guards: [guard],
@@ -121,20 +122,13 @@ export function playBack(
       withheldIn: () => [],
       // Results were shaped when they were recorded.
       maxChars: Infinity,
-      files: { before: async () => {}, after: async () => undefined, covers: () => true },
+      files: { before: async () => {}, after: async () => undefined, changed: async () => [], covers: () => true },
     },
-    supervision: {
-      maxFixes: terms.limits.maxFixes,
-      stopJobs: () => passOnNews('check_started').then(() => 0),
-      mayHaveChangedFiles: async () => recorded('check_started').length > 0,
-      async runChecks() {
-        const results = recorded('check_finished');
-        for (const result of results) await run.record(result);
-        return results.length ? undefined : CANCELLED;
-      },
-    },
+    supervision: playSupervision(terms, () => after.get(run.state.requests) ?? [], passOnNews),
   };
 }
+
+const isNews = (event: Recorded) => event.type === 'notice' && GUARD_TOPICS.some((topic) => topic === event.about);
 
 /** What was recorded after each request, by its number. */
 function byRequest(tape: Recorded[]): Map<number, Recorded[]> {

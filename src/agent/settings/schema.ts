@@ -24,6 +24,13 @@ export function ruleList() {
   return z.optional(z.array(rule, 'a list of rules, such as ["net:pypi.org"]'));
 }
 
+/** It goes into the journal as it is. */
+const otherModel = () =>
+  words('a model id, as PROVIDER/NAME or PROVIDER/NAME@URL').check(
+    z.refine((named) => !/@https?:\/\/([^/]*@|.*\?)/.test(named), 'an id whose URL has no password and no query'),
+  );
+const flag = () => z.boolean('true or false');
+
 function prices() {
   const shape = 'like {"input": 3, "output": 15}, in US dollars per million tokens';
   const cached = { cacheRead: z.optional(dollars()), cacheWrite: z.optional(dollars()) };
@@ -56,14 +63,29 @@ export const FIELDS: { [Key in keyof Settings]-?: Field<Settings[Key]> } = {
   contextWindow: [() => whole(1), "The model's window, in tokens."],
   maxOutputTokens: [() => whole(1), 'The most tokens in one reply.'],
   idleTimeout: [duration, 'How long the model may stay silent before the request is tried again.'],
+  fallbackModel: [otherModel, 'The model that takes over in an outage.'],
+  strongerModel: [otherModel, 'The model that takes over when the run is stuck.'],
+  summaryModel: [otherModel, 'The model that summarises when the context is full.'],
+  reviewModel: [otherModel, "The reviewer's model. Default: the run's own."],
   prices: [prices, 'US dollars per million tokens.'],
   checks: [
     () => z.array(words('a command'), 'a list of commands, such as ["npm test"]'),
     'Commands that must pass. Left out, they are detected; an empty list means none.',
   ],
-  requireCheck: [() => z.boolean('true or false'), 'Exit with 1 when the outcome is unverified.'],
+  requireCheck: [flag, 'Exit with 1 when the outcome is unverified.'],
   checkTimeout: [duration, 'How long one check may take.'],
   maxFixes: [() => whole(0), 'How often a failed check goes back to the model.'],
+  allowTestChanges: [flag, 'Accept changes to existing tests and to what runs them.'],
+  allowOldFailures: [flag, 'End as unverified, and not as failed, where only what failed at the start still fails.'],
+  review: [flag, 'Have a reviewer with a fresh context hold the diff against the task.'],
+  afterEdit: [
+    () => z.array(words('a command'), 'a list of commands, such as ["npx tsc --noEmit"]'),
+    'Lint, type or quick test commands to run after edits. The model hears only of new findings.',
+  ],
+  scope: [
+    () => z.array(words('a path or a glob'), 'a list of paths or globs, such as ["src/**"]'),
+    'The paths that may change, from the workspace. Default: all.',
+  ],
   maxSteps: [() => whole(1), 'The most replies to one message.'],
   maxCost: [() => dollars().check(z.positive('more than 0')), 'US dollars after which no request is sent.'],
   tokenBudget: [() => whole(1), 'Input plus output tokens after which no request is sent.'],

@@ -15,6 +15,13 @@ export interface Settings {
   contextWindow?: number;
   maxOutputTokens?: number;
   idleTimeout?: Duration;
+  /** Takes over in an outage. Like the next three, it is `provider/name`, or `provider/name@URL`. */
+  fallbackModel?: string;
+  /** Takes over when the run is stuck. */
+  strongerModel?: string;
+  /** Writes the summaries when the context is full. */
+  summaryModel?: string;
+  reviewModel?: string;
   /** By model id. */
   prices?: Record<string, Prices>;
   /** Commands that must pass. Left out, they are detected; an empty list means none. */
@@ -22,6 +29,14 @@ export interface Settings {
   requireCheck?: boolean;
   checkTimeout?: Duration;
   maxFixes?: number;
+  allowTestChanges?: boolean;
+  allowOldFailures?: boolean;
+  /** Have a reviewer with a fresh context hold the diff against the task. */
+  review?: boolean;
+  /** Lint, type or quick test commands. They run after edits, and the model hears of new findings. */
+  afterEdit?: string[];
+  /** Globs of the paths that may change. */
+  scope?: string[];
   maxSteps?: number;
   /** US dollars. */
   maxCost?: number;
@@ -60,6 +75,11 @@ export const CONTAINER_DEFAULTS = { memory: '4g', cpus: 2, processes: 1024 };
 export type FullSettings = Settings & typeof DEFAULTS;
 
 export const providerOf = ({ model }: Settings) => model?.split('/')[0];
+
+export function splitAddress(named: string): { model: string; baseUrl?: string } {
+  const [, model = named, baseUrl] = /^(.+?)@(https?:\/\/.*)$/.exec(named) ?? [];
+  return { model, baseUrl };
+}
 
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 

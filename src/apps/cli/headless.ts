@@ -17,6 +17,11 @@ export const RUN_FLAGS: FlagKinds = {
   check: 'value',
   'no-check': 'switch',
   'require-check': 'switch',
+  'allow-test-changes': 'switch',
+  'allow-old-failures': 'switch',
+  review: 'switch',
+  'after-edit': 'value',
+  scope: 'value',
   trust: 'switch',
 };
 
@@ -68,8 +73,18 @@ export function optionsOf(flags: Flags): AgentOptions & { requireCheck?: boolean
     ...settingsFromFlags(flags.value),
     checks: checks.length || flags.has('no-check') ? checks : undefined,
     requireCheck: flags.has('require-check') || undefined,
+    allowTestChanges: flags.has('allow-test-changes') || undefined,
+    allowOldFailures: flags.has('allow-old-failures') || undefined,
+    review: flags.has('review') || flags.has('review-model') || undefined,
+    afterEdit: listIn(flags, 'after-edit'),
+    scope: listIn(flags, 'scope'),
     trust: flags.has('trust'),
   };
+}
+
+function listIn(flags: Flags, name: string): string[] | undefined {
+  if (flags.values(name).some((value) => !value.trim())) throw usageError(`--${name} needs a value.`);
+  return flags.has(name) ? flags.values(name) : undefined;
 }
 
 /** The first signal ends the run in good order. A second one does not wait for that. */

@@ -1,0 +1,7 @@
+/** The paths that a run may change. */
+export interface Scope {
+  /** From the workspace. A folder stands for all that is in it. */
+  globs: readonly string[];
+  /** For a path relative to the workspace. */
+  has(path: string): boolean;
+}
