@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { copyGrammars } from './copy-grammars.mjs';
 import { saveBytecode } from './save-bytecode.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -87,4 +88,5 @@ const notices = [...new Set(bundled.filter(Boolean))].sort().map((name) => {
 });
 writeFileSync('dist/THIRD-PARTY-LICENSES.txt', `command.js includes these packages.\n\n${notices.join('\n')}`);
 
+copyGrammars();
 await saveBytecode();
