@@ -6,40 +6,72 @@ import { usageError } from '../core/errors.ts';
 import { NO_WALLS, type Walls } from '../core/events.ts';
 import type { Variables } from '../core/folders.ts';
 import { isWithin, type Rule } from '../core/rules.ts';
+import type { Override } from '../core/versions.ts';
 import type { Boundary } from '../environments/boundary.ts';
 import { findBackEnd } from '../environments/sandbox/find-back-end.ts';
 import { demandsSandbox } from './settings/policy.ts';
 import { CONTAINER_DEFAULTS } from './settings/settings.ts';
 import { type Setup, workspaceFolder } from './setup.ts';
+import type { Trial } from './trials/trial.ts';
 
 export interface Place {
   walls: Walls;
   warnings: string[];
   /** `env` is what commands see, and `outputs` the folders of Pawl's own that they may read: this run's first. */
   open(env: Variables, outputs: string[]): Promise<Environment>;
+  /** The workspace as it is now, with `overrides`. Nothing done there reaches the real one, and `close` removes it. */
+  openTrial(
+    env: Variables,
+    outputs: string[],
+    overrides: readonly Override[],
+    signal: AbortSignal,
+  ): Promise<Environment>;
 }
 
 export async function choosePlace(setup: Setup): Promise<Place> {
-  const { settings, environment: own, workspace } = setup;
+  const { settings, environment: own, workspace, home, folders } = setup;
   const { sandbox: mode, network, container: image, approve } = settings;
-  const confined = (by: string, open: (boundary: Boundary) => Promise<Environment>): Place => ({
-    walls: { mode: mode === 'off' ? 'workspace' : mode, by, network },
-    warnings: [],
-    open: (env, outputs) => open(boundaryOf(setup, env, outputs)),
-  });
+  const trials =
+    (open: (trial: Trial, outputs: string[]) => Promise<Environment>): Place['openTrial'] =>
+    async (env, outputs, overrides, signal) => {
+      const request = { root: workspace, home, dataFolder: folders.data, env, overrides, signal };
+      return (await import('./trials/trial.ts')).openTrial(request, (trial) => open(trial, outputs));
+    };
+  const confined = <Own extends Environment>(
+    by: string,
+    open: (boundary: Boundary) => Promise<Own>,
+    openTrial: (trial: Trial, boundary: Boundary, run: Own | undefined) => Promise<Environment>,
+  ): Place => {
+    let run: Own | undefined;
+    return {
+      walls: { mode: mode === 'off' ? 'workspace' : mode, by, network },
+      warnings: [],
+      open: async (env, outputs) => (run = await open(boundaryOf(setup, env, outputs))),
+      openTrial: trials((trial, outputs) => openTrial(trial, boundaryOf(setup, trial.env, outputs), run)),
+    };
+  };
   const bare = (warnings: string[], cause: string): Place => {
     const policy = setup.policies.find(demandsSandbox);
     if (policy) throw usageError(`The policy in ${policy.file} requires a sandbox. ${cause}`);
     const local = async (env: Variables) =>
       (await import('../environments/local.ts')).localEnvironment({ root: workspace, env });
-    return { walls: NO_WALLS, warnings, open: async (env) => own ?? local(env) };
+    const openTrial = trials(async (trial) => {
+      const { customTrial, localTrial } = await import('./trials/elsewhere.ts');
+      return own ? customTrial(trial, own) : localTrial(trial);
+    });
+    return { walls: NO_WALLS, warnings, open: async (env) => own ?? local(env), openTrial };
   };
 
   if (own) return bare([], 'Leave out the "environment" option.');
   if (image) {
-    const { processes: pids, ...options } = { ...CONTAINER_DEFAULTS, ...settings.containerOptions };
+    const { processes: pids, ...limits } = { ...CONTAINER_DEFAULTS, ...settings.containerOptions };
+    const options = { image, pids, ...limits };
     const { openContainer } = await import('../environments/container/open-container.ts');
-    return confined(`container ${image}`, (boundary) => openContainer(boundary, { image, pids, ...options }));
+    return confined(
+      `container ${image}`,
+      (boundary) => openContainer(boundary, options),
+      async (trial, boundary) => (await import('./trials/walled.ts')).containerTrial(trial, boundary, options),
+    );
   }
   if (mode === 'off') return bare([], '');
 
@@ -47,7 +79,11 @@ export async function choosePlace(setup: Setup): Promise<Place> {
   if (!('problem' in backEnd)) {
     const open = async (boundary: Boundary) =>
       (await import('../environments/sandbox/sandbox.ts')).openSandbox(boundary, backEnd);
-    return confined(backEnd.name, open);
+    return confined(backEnd.name, open, async (trial, boundary, run) => {
+      const base = run ?? (await open(boundary));
+      if (!run) trial.atEnd(base.close);
+      return (await import('./trials/walled.ts')).sandboxTrial(trial, boundary, base);
+    });
   }
   const lack = `No sandbox is to be had. ${backEnd.problem}`;
   const place = bare([`${lack} Until then, Pawl asks before each command.`], lack);

@@ -1,5 +1,5 @@
 import type { Variables } from '../core/folders.ts';
-import type { Network, Rule } from '../core/rules.ts';
+import { isWithin, type Network, type Rule } from '../core/rules.ts';
 
 /** Where the walls of a sandbox or a container stand. Paths are absolute, and those in `deny` may be globs. */
 export interface Boundary {
@@ -22,4 +22,21 @@ export interface Boundary {
   cacheFolder: string;
   /** Where the private temp folder waits between two processes of one run. */
   keptTemp?: string;
+  variant?: Variant;
 }
+
+/** What a trial shows in the place of some real folders, which nothing that it does may reach. */
+export interface Variant {
+  folders: string[];
+  /** With a folder's path after it, this is where its copy is, or the changes that are laid over it. */
+  store: string;
+  /** The options of the overlays. Without them, the store has whole copies. */
+  overlay?: string;
+  /** Where the variant has nothing, or another kind of thing than the real folder. */
+  reshaped: string[];
+  /** The run's private caches, which the trial's start from. */
+  cacheSlot?: string;
+}
+
+export const isVaried = ({ variant }: Boundary, path: string) =>
+  variant?.folders.some((folder) => isWithin(folder, path)) ?? false;

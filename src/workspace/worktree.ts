@@ -76,7 +76,7 @@ async function fill({ root, env }: Snapshots, store: Store, { id, head }: Snapsh
   const breathe = breather();
   for (const path of copied) {
     checkParents(target, path, { makes: true });
-    await copyFolder(join(original, path), join(target, path), breathe);
+    await copyFolder(join(original, path), join(target, path), { breathe });
   }
   note('Copied from the original as they are now, not as they were then', copied);
   if (copied.some((path) => statOf(join(target, path, 'pyvenv.cfg')))) {

@@ -3,14 +3,17 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt, usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf } from '../../core/rules.ts';
-import type { Boundary } from '../boundary.ts';
+import { type Boundary, isVaried } from '../boundary.ts';
 import { identityOf, linkTarget, resolved, statOf } from '../sandbox/host-files.ts';
 import { type Layout, planLayout } from '../sandbox/layout.ts';
+import { sourceInCopy, zonesInVariant } from '../sandbox/variant.ts';
 import type { Access } from '../sandbox/zones.ts';
 
 /** Each is at the same path as on the host. */
 export interface Mount {
   path: string;
+  /** A trial's copy, which is shown in its place. */
+  source?: string;
   type: 'writable' | 'read-only' | 'empty-folder' | 'empty-file';
 }
 
@@ -34,7 +37,8 @@ export function planMounts(boundary: Boundary, programs: string[]): MountPlan {
   const shown = shownPaths(boundary, layout);
   const isMounted = (path: string) => shown.some((top) => isWithin(top, path));
   const accessAt = (path: string) => layout.zoneOf(path).access;
-  const isOpen = (path: string) => isMounted(path) && accessAt(resolved(dirname(path))) === 'writable';
+  const isOpen = (path: string) =>
+    isMounted(path) && accessAt(resolved(dirname(path))) === 'writable' && !isVaried(boundary, path);
 
   // A mount needs something to sit on, and a command could otherwise create these for itself.
   for (const folder of boundary.pawlFolders.map(resolved).filter(isMounted))
@@ -45,22 +49,37 @@ export function planMounts(boundary: Boundary, programs: string[]): MountPlan {
   const mounts = new Map<string, Mount['type']>();
   const covered = new Map<string, string | undefined>();
   const around = (path: string) => [...mounts].findLast(([outer]) => isWithin(outer, path));
-  const places = [...new Set([...shown, ...layout.zones.map((zone) => zone.path).filter(isMounted)])];
+  const varied = (boundary.variant?.folders ?? []).filter(isMounted);
+  const places = [
+    ...new Set([
+      ...shown,
+      ...zonesInVariant(layout.zones, boundary)
+        .map((zone) => zone.path)
+        .filter(isMounted),
+      ...varied,
+    ]),
+  ];
   for (const path of places.filter(statOf).sort(outerFirst)) {
     const type = typeFor(path, accessAt(path));
     const [outer = '', outerType] = around(path) ?? [];
-    if (type === outerType || (outerType === 'empty-folder' && type === 'empty-file')) continue;
+    if ((type === outerType && !varied.includes(path)) || (outerType === 'empty-folder' && type === 'empty-file'))
+      continue;
     // A mount cannot be renamed, but a folder above it can, which would free its name. So those become mounts too.
     if (outerType === 'writable') for (const folder of foldersBetween(outer, path)) mounts.set(folder, 'writable');
     mounts.set(path, type);
-    if (type.startsWith('empty') || outerType === 'writable') covered.set(path, identityOf(path));
+    if ((type.startsWith('empty') || outerType === 'writable') && !isVaried(boundary, path))
+      covered.set(path, identityOf(path));
   }
   for (const program of programs) {
     if (!isMounted(program) || accessAt(program) === 'hidden') mounts.set(program, 'read-only');
   }
 
   return {
-    mounts: [...mounts].map(([path, type]) => ({ path, type })),
+    mounts: [...mounts].map(([path, type]) => ({
+      path,
+      type,
+      ...(boundary.variant && { source: sourceInCopy(boundary, path, type === 'writable') }),
+    })),
     watched: layout.git.flatMap((git) => [...git.absent, ...git.protected.filter(linkTarget)]).filter(isOpen),
     uncovered: () => [...covered].find(([path, identity]) => identityOf(path) !== identity)?.[0],
     isMounted,

@@ -73,7 +73,7 @@ function userArguments({ name, rootless }: Engine): string[] {
   return name === 'podman' ? ['--userns=keep-id', user] : ['--user=0:0'];
 }
 
-function mountFields({ name }: Engine, { path, type }: Mount): string[] {
+function mountFields({ name }: Engine, { path, source = path, type }: Mount): string[] {
   // The engines would read these as the end of the option, or trim them.
   if (/[\r\n]|\s$/.test(path)) {
     throw usageError(
@@ -83,9 +83,9 @@ function mountFields({ name }: Engine, { path, type }: Mount): string[] {
   const target = `target=${path}`;
   switch (type) {
     case 'writable':
-      return ['type=bind', `source=${path}`, target];
+      return ['type=bind', `source=${source}`, target];
     case 'read-only':
-      return ['type=bind', `source=${path}`, target, 'ro'];
+      return ['type=bind', `source=${source}`, target, 'ro'];
     case 'empty-file':
       return ['type=bind', 'source=/dev/null', target, 'ro'];
     case 'empty-folder':

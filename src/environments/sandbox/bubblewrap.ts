@@ -36,7 +36,9 @@ function optionsFor(mount: Mount): string[] {
       return [mount.writable ? '--bind' : '--ro-bind', mount.source, mount.path];
     case 'empty':
       return ['--tmpfs', mount.path];
-    case 'overlay':
-      return ['--overlay-src', mount.path, '--overlay', mount.upper, mount.work, mount.path];
+    case 'overlay': {
+      const lower = [mount.path, ...(mount.between ? [mount.between] : [])].flatMap((path) => ['--overlay-src', path]);
+      return [...lower, '--overlay', mount.upper, mount.work, mount.path];
+    }
   }
 }

@@ -28,7 +28,8 @@ export interface CachePlan {
 
 /** `slot` is from `claimSlot`. Nothing is created. */
 export function planCaches(boundary: Boundary, slot: string, overlays: boolean): CachePlan {
-  const own = join(slot, 'own');
+  const runSlot = boundary.variant?.cacheSlot;
+  const own = join(runSlot ?? slot, 'own');
   const { root, home, mode } = boundary;
   const isProjects = (path: string) => mode === 'workspace' && isWithin(root, path) && !isWithin(root, resolved(home));
   const plan: CachePlan = { zones: [{ path: own, access: 'private' }], env: {}, seeds: [] };
@@ -37,7 +38,8 @@ export function planCaches(boundary: Boundary, slot: string, overlays: boolean):
     const exists = statOf(path)?.isDirectory();
     // The kernel refuses an overlay whose changes would lie inside it.
     if (overlays && exists && !isWithin(path, slot)) {
-      plan.zones.push({ path, access: 'private', upper: join(slot, name) });
+      const between = runSlot && statOf(join(runSlot, name)) ? join(runSlot, name) : undefined;
+      plan.zones.push({ path, access: 'private', upper: join(slot, name), ...(between && { between }) });
       continue;
     }
     Object.assign(plan.env, redirect(join(own, name)));

@@ -4,7 +4,7 @@ import { basename, dirname, join } from 'node:path';
 import { attempt, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import type { Rule } from '../../core/rules.ts';
-import type { Boundary } from '../boundary.ts';
+import { type Boundary, isVaried } from '../boundary.ts';
 import { bubblewrapCommand, olderBubblewrapCommand } from './bubblewrap.ts';
 import { planCaches, type Seed } from './caches.ts';
 import { type BackEnd, findBackEnd } from './find-back-end.ts';
@@ -20,6 +20,7 @@ import type { Gateway } from './network/gateway.ts';
 import type { PathWatch } from './path-watch.ts';
 import type { RunFolder } from './run-folder.ts';
 import { seatbeltCommand } from './seatbelt.ts';
+import { mountsInVariant, underOverlays, zonesInVariant } from './variant.ts';
 import { zoneAt } from './zones.ts';
 
 const START_DEADLINE_MS = 20_000;
@@ -93,10 +94,15 @@ async function tryWay(site: Site, access: readonly Rule[], way: Way): Promise<In
   const name = basename(scratch);
   const inside = seenInside(backEnd, folder);
   const argv = [process.execPath, helperScript()];
+  const mounts = () => mountsInVariant(planMounts(zonesInVariant(zones, boundary), scratch), zones, boundary);
   const command =
     backEnd.name === 'seatbelt'
       ? seatbeltCommand({ program: backEnd.program, zones, hostNetwork, gateway: inside.gateway, argv })
-      : way.command({ backEnd, mounts: planMounts(zones, scratch), hostNetwork, scratch, argv });
+      : underOverlays(
+          boundary.variant,
+          backEnd,
+          way.command({ backEnd, mounts: mounts(), hostNetwork, scratch, argv }),
+        );
   const helper = startHelper(command, { PATH: backEnd.path, TMPDIR: inside.helperTemp }, (ports) =>
     gateway.setListening(name, ports),
   );
@@ -126,7 +132,7 @@ async function tryWay(site: Site, access: readonly Rule[], way: Way): Promise<In
 
 /** Makes what must exist to be mounted, where a command could otherwise make it first. */
 function prepareHost({ boundary, watch }: Site, { zones, git, links }: Layout): void {
-  const isExposed = (path: string) => zoneAt(zones, dirname(path)).access === 'writable';
+  const isExposed = (path: string) => zoneAt(zones, dirname(path)).access === 'writable' && !isVaried(boundary, path);
   for (const { upper } of zones) if (upper) mkdirSync(upper, { recursive: true });
   const pawlFolders = boundary.pawlFolders.map((path) => ({ path, kind: 'directory' }));
   for (const { path, kind } of [...git.flatMap(({ creatable }) => creatable), ...pawlFolders]) {

@@ -25,6 +25,8 @@ interface Entry {
   retired: boolean;
 }
 
+const closedError = () => new PawlError('environment', 'The sandbox has been closed. Open a new one.');
+
 export function createInstances(boundary: Boundary, backEnd: BackEnd) {
   let opening: Promise<Site> | undefined;
   /** The most recently used comes last. */
@@ -52,7 +54,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
   }
 
   async function acquire(access: readonly Rule[], recheck: boolean) {
-    if (closed) throw new PawlError('environment', 'The sandbox has been closed. Open a new one.');
+    if (closed) throw closedError();
     const shared = await site();
     const key = access.join('\0');
     let entry = [...entries].find((entry) => entry.key === key && !entry.retired);
@@ -74,6 +76,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
   }
 
   return {
+    site: () => (closed ? Promise.reject(closedError()) : site()),
     /** `access` holds file grants only. `recheck` makes sure that the walls still fit the host. */
     use: (access: readonly Rule[], recheck: boolean) => inTurn(() => acquire(access, recheck)),
     /** An overlay remembers what was missing, and so does not see what another sandbox adds to the cache. */

@@ -27,7 +27,7 @@ export function landlockCommand(launch: Launch): string[] {
   const { backEnd, hostNetwork, scratch, argv } = launch;
   const { lines, mounts } = stageOverlays(launch);
   const top = mkdtempSync(join(scratch, 'root-'));
-  const hostMounts = mountPoints();
+  const hostMounts = mountPoints(/^rw/);
   const mount = (...words: string[]) => shellLine('mount', '-n', ...words);
   const remount = (path: string, options: string) => mount('-o', `remount,bind,${options}`, join(top, path));
 
@@ -89,12 +89,12 @@ function dropRights({ privileged }: BackEnd): string[] {
   return ['setpriv', '--inh-caps=-all', `--bounding-set=${kept.join(',')}`];
 }
 
-/** The host's mounts that can be written, but for those that the sandbox replaces. */
-function mountPoints(): string[] {
+/** The host's mounts with such options, but for those that the sandbox replaces. */
+export function mountPoints(wanted: RegExp): string[] {
   return readFileSync('/proc/self/mountinfo', 'utf8')
     .split('\n')
     .map((line) => line.split(' '))
-    .filter(([, , , , path = '', options]) => options?.startsWith('rw') && !/^\/(proc|dev)(\/|$)/.test(path))
+    .filter(([, , , , path = '', options = '']) => wanted.test(options) && !/^\/(proc|dev)(\/|$)/.test(path))
     .map(([, , , , path = '']) =>
       path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
     );

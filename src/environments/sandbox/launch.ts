@@ -28,15 +28,15 @@ export function stageOverlays({ mounts, scratch }: Launch): { lines: string[]; m
     if (mount.type !== 'overlay') return mount;
     const folder = mkdtempSync(join(scratch, 'overlay-'));
     // Through links, a comma or a colon in a path cannot be taken for part of the options.
-    const options = Object.entries({ lowerdir: mount.path, upperdir: mount.upper, workdir: mount.work }).map(
-      ([name, path]) => {
-        symlinkSync(path, join(folder, name));
-        return `${name}=${join(folder, name)}`;
-      },
-    );
+    const link = (name: string, path: string) => {
+      symlinkSync(path, join(folder, name));
+      return join(folder, name);
+    };
+    const lower = [...(mount.between ? [link('between', mount.between)] : []), link('lower', mount.path)].join(':');
+    const options = `lowerdir=${lower},upperdir=${link('upper', mount.upper)},workdir=${link('work', mount.work)}`;
     const source = join(folder, 'merged');
     mkdirSync(source);
-    lines.push(shellLine('mount', '-n', '-t', 'overlay', '-o', `userxattr,${options.join(',')}`, 'overlay', source));
+    lines.push(shellLine('mount', '-n', '-t', 'overlay', '-o', `userxattr,${options}`, 'overlay', source));
     return { type: 'bind', path: mount.path, source, writable: true };
   });
   return { lines, mounts: staged };

@@ -9,7 +9,7 @@ export type Mount =
   | { type: 'bind'; path: string; source: string; writable: boolean }
   /** A folder with nothing in it but further mounts. */
   | { type: 'empty'; path: string }
-  | { type: 'overlay'; path: string; upper: string; work: string };
+  | { type: 'overlay'; path: string; between?: string; upper: string; work: string };
 
 /** What root keeps: enough to work on any user's files and to start servers, and nothing that reaches the mounts. */
 export const KEPT_CAPABILITIES = ['chown', 'dac_override', 'fowner', 'setuid', 'setgid', 'kill', 'net_bind_service'];
@@ -35,8 +35,8 @@ export function planMounts(zones: readonly Zone[], scratch: string): Mount[] {
 }
 
 function mountFor(zone: Zone, around: Zone, scratch: string): Mount | undefined {
-  const { path, source = path, upper } = zone;
-  if (upper) return { type: 'overlay', path, upper, work: mkdtempSync(join(dirname(upper), 'work/')) };
+  const { path, source = path, between, upper } = zone;
+  if (upper) return { type: 'overlay', path, between, upper, work: mkdtempSync(join(dirname(upper), 'work/')) };
   if (zone.access !== 'hidden') {
     const asOnHost = !zone.source && !around.source && !around.upper && around.access !== 'hidden';
     const same = path !== '/' && asOnHost && mayWrite(zone) === mayWrite(around);

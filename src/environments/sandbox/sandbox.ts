@@ -5,7 +5,7 @@ import type { Environment, FileInfo, RunningCommand } from '../../core/environme
 import { PawlError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
 import { realPathOf, writeAtomically } from '../atomic-write.ts';
-import type { Boundary } from '../boundary.ts';
+import { type Boundary, isVaried } from '../boundary.ts';
 import { localEnvironment, statFile } from '../local.ts';
 import { planCaches } from './caches.ts';
 import type { BackEnd } from './find-back-end.ts';
@@ -13,7 +13,7 @@ import { fittingsFor } from './fittings.ts';
 import { createGranted, fileGrants } from './grants.ts';
 import type { AskOptions } from './helper-process.ts';
 import { resolved, statOf } from './host-files.ts';
-import { createInstances } from './instances.ts';
+import { createInstances, type Instances } from './instances.ts';
 import { isBeyondGrants, type Layout, planLayout } from './layout.ts';
 import { LARGEST_FILE } from './protocol.ts';
 import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
@@ -24,8 +24,13 @@ export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts'
 const MOST_LAYOUTS = 32;
 const PLAIN = ['writable', 'read-only', 'protected'];
 
+export interface Sandbox extends Environment {
+  /** Where its caches and its temp folder are, for a trial to start from. */
+  site: Instances['site'];
+}
+
 /** Nothing starts before `ready()` or the first use. */
-export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
+export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
   const instances = createInstances(boundary, backEnd);
   const layouts = new Map<string, Layout>();
   const running = new Set<RunningCommand>();
@@ -61,7 +66,8 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
 
     /** Where the sandbox shows the host's own files, Pawl can look them up itself and spare a round trip. */
     function isPlain(path: string): boolean {
-      const isShown = (form: string) => PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form);
+      const isShown = (form: string) =>
+        PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form) && !isVaried(boundary, form);
       return [...new Set([path, resolved(path)])].every(isShown);
     }
 
@@ -80,7 +86,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
       for (const path of writeGrants) {
         const isMeant = grants.includes(`write:${path}`) || path.endsWith('/') || text.includes(basename(path));
         const needsMount = zoneOf(path).access === 'writable' && zoneOf(dirname(path)).access !== 'writable';
-        if (isMeant && !statOf(path) && needsMount) createGranted(path, text);
+        if (isMeant && !statOf(path) && needsMount && !isVaried(boundary, resolved(path))) createGranted(path, text);
       }
       const { startCommand } = await import('./commands.ts');
       const command = await startCommand(instances, access, argv, onOutput);
@@ -111,6 +117,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
       if (
         zone.access === 'writable' &&
         zone.path !== boundary.root &&
+        !isVaried(boundary, resolved(path)) &&
         writeGrants.some((grant) => resolved(grant) === zone.path)
       ) {
         // A file granted alone cannot be renamed over from inside. No command can touch the folders that lead to it.
@@ -143,10 +150,11 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Environment {
     };
   }
 
-  return view([], async () => {
+  const whole = view([], async () => {
     await Promise.all([outside?.close(), ...[...running].map((command) => command.stop())]);
     await instances.close();
   });
+  return { ...whole, site: instances.site };
 }
 
 const isHiddenForGood = (zone: Zone) => zone.access === 'hidden' && zone.final;

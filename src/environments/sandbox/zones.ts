@@ -12,6 +12,8 @@ export interface Zone {
   source?: string;
   /** The user's folder shows through, and changes go to this one. */
   upper?: string;
+  /** Earlier changes, which lie between the two. */
+  between?: string;
   /** No grant opens it. */
   final?: boolean;
 }
