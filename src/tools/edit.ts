@@ -3,11 +3,13 @@ import type { Tool } from '../core/tool.ts';
 import { loadForChange, locate } from './files/load-file.ts';
 import { saveText } from './files/save-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
+import { createSyntaxGate } from './files/syntax-gate.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 const marked = (mark: string, text: string) => mark + text.replaceAll('\n', `\n${mark}`);
 
 export function editTool(seen: SeenFiles): Tool {
+  const checkSyntax = createSyntaxGate();
   return makeTool({
     name: 'edit',
     description: 'Replace text in a file. old_text must match exactly one place; leave out the line numbers.',
@@ -25,6 +27,8 @@ export function editTool(seen: SeenFiles): Tool {
       const edited = applyEdit(old.text, old_text, new_text.toWellFormed());
       if ('problem' in edited) return failure(`${path} was not changed: ${edited.problem}`);
       if (edited.text === old.text) return failure(`${path} was not changed: it already reads as new_text does.`);
+      const syntax = await checkSyntax({ name: path, path: old.path, before: old.text, after: edited.text }, context);
+      if ('refusal' in syntax) return failure(syntax.refusal);
 
       const status = seen.statusOf(old);
       const { file, wrote } = await saveText(old.path, edited.text, old, context);
@@ -35,7 +39,7 @@ export function editTool(seen: SeenFiles): Tool {
         ...(edited.isExact ? [] : ["old_text differed in spacing or punctuation; the file's own was kept."]),
         ...(status === 'changed' ? ['Other parts of the file have changed since you read it.'] : []),
       ];
-      return { ...success(notes.join(' ')), wrote, saw };
+      return { ...success(notes.join(' ') + syntax.note), wrote, saw };
     },
   });
 }

@@ -1,8 +1,9 @@
 import * as z from 'zod';
 import { count } from '../core/format.ts';
 import type { Tool } from '../core/tool.ts';
+import { givenArea, scopedArea } from './files/default-scope.ts';
 import { readsPath } from './files/load-file.ts';
-import { globFilter, ripgrep } from './files/ripgrep.ts';
+import { ripgrep } from './files/ripgrep.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_ENTRIES = 300;
@@ -12,12 +13,17 @@ export function listTool(): Tool {
   return makeTool({
     name: 'list',
     description: 'List the files under a folder, by default the workspace. Skips what git ignores.',
-    input: z.strictObject({ path: z.string().optional(), glob: z.string().optional().describe('Such as *.test.js') }),
+    input: z.strictObject({
+      path: z.string().optional(),
+      glob: z.string().optional().describe('Such as *.test.js'),
+      outline: z.boolean().optional().describe('With their definitions'),
+    }),
     effect: readsPath,
-    async run(target, context) {
+    async run({ outline, ...target }, context) {
+      const area = await (outline ? scopedArea : givenArea)(target, context);
       const chunks: Buffer[] = [];
       let size = 0;
-      const exitCode = await ripgrep(['--files', '--null', '--no-messages'], target, context, (chunk) => {
+      const exitCode = await ripgrep(['--files', '--null', '--no-messages'], area.target, context, (chunk) => {
         size += chunk.length;
         return chunks.push(chunk) > 0 && size < MAX_LISTING_BYTES;
       });
@@ -25,11 +31,12 @@ export function listTool(): Tool {
       // Names end in a NUL, so anything after the last one is a complaint.
       const complaint = names.pop()?.trim();
       if (complaint && !names.length) return failure(complaint);
-      const files = names
-        .map((name) => name.replace(/^\.\//, ''))
-        .filter(await globFilter(target, context.environment));
-      const listing = fit(files, context.maxChars - 200) || 'No files.';
-      return success(exitCode === undefined ? `${listing}\n[Stopped counting at ${files.length} files.]` : listing);
+      const files = names.map((name) => name.replace(/^\.\//, '')).filter(area.has);
+      const notes = (exitCode === undefined ? `\n[Stopped counting at ${files.length} files.]` : '') + area.note;
+      const room = context.maxChars - 200 - area.note.length;
+      if (!outline || !files.length) return success((fit(files, room) || 'No files.') + notes);
+      const { folderOutline } = await import('./files/folder-outline.ts');
+      return success((await folderOutline(files, room, (space) => fit(files, space), context)) + notes);
     },
   });
 }

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import type { Tool } from '../core/tool.ts';
+import { scopedArea } from './files/default-scope.ts';
 import { readsPath } from './files/load-file.ts';
-import { globFilter, ripgrep } from './files/ripgrep.ts';
+import { ripgrep } from './files/ripgrep.ts';
 import { createSearchReader, type SearchLine } from './files/search-lines.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
@@ -23,13 +24,13 @@ export function searchTool(): Tool {
     effect: readsPath,
     async run({ pattern, context: around = 0, ...target }, context) {
       const read = createSearchReader();
-      const isWanted = await globFilter(target, context.environment);
+      const area = await scopedArea(target, context);
       const shown: string[] = [];
       let matches = 0;
-      let room = context.maxChars - 200;
+      let room = context.maxChars - 200 - area.note.length;
 
       function take(line: SearchLine): boolean {
-        if (line.type !== 'other' && !isWanted(line.path)) return true;
+        if (line.type !== 'other' && !area.has(line.path)) return true;
         if (line.type === 'other' && line.text === GAP && (shown.at(-1) ?? GAP) === GAP) return true;
         const mark = line.type === 'match' ? ':' : '-';
         const text = line.type === 'other' ? line.text : `${line.path}${mark}${line.number}${mark}${line.text}`;
@@ -42,11 +43,11 @@ export function searchTool(): Tool {
 
       const flags = ['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'];
       flags.push(`--context=${around}`, `--regexp=${pattern}`);
-      const exitCode = await ripgrep(flags, target, context, (chunk) => read(chunk).every(take));
+      const exitCode = await ripgrep(flags, area.target, context, (chunk) => read(chunk).every(take));
       if (shown.at(-1) === GAP) shown.pop();
       if (exitCode === RIPGREP_FAILED && matches === 0) return failure(shown.join('\n'));
       if (exitCode === undefined) shown.push(`[Truncated after ${matches} matches. Narrow the pattern, path or glob.]`);
-      return success(shown.join('\n') || 'No matches.');
+      return success((shown.join('\n') || 'No matches.') + area.note);
     },
   });
 }

@@ -4,9 +4,11 @@ import type { Tool } from '../core/tool.ts';
 import { loadForChange, locate } from './files/load-file.ts';
 import { saveText } from './files/save-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
+import { createSyntaxGate } from './files/syntax-gate.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 export function writeTool(seen: SeenFiles): Tool {
+  const checkSyntax = createSyntaxGate();
   return makeTool({
     name: 'write',
     description: 'Create a file, or replace the whole of one that you have read. Prefer edit for changes.',
@@ -30,9 +32,12 @@ export function writeTool(seen: SeenFiles): Tool {
         text = withLineEndsOf(old.text, old.bom ? text.replace(/^\ufeff/, '') : text);
         if (text === old.text) return success(`${path} already has this text. Its line ends are kept as they are.`);
       }
-      const { file, wrote } = await saveText(await locate(path, context.environment), text, old, context);
+      const target = await locate(path, context.environment);
+      const syntax = await checkSyntax({ name: path, path: target, before: old?.text, after: text }, context);
+      if ('refusal' in syntax) return failure(syntax.refusal);
+      const { file, wrote } = await saveText(target, text, old, context);
       const message = `${old ? 'Replaced' : 'Created'} ${path} (${formatBytes(file.bytes.length)}).`;
-      return { ...success(message), wrote, saw: seen.remember(file) };
+      return { ...success(message + syntax.note), wrote, saw: seen.remember(file) };
     },
   });
 }

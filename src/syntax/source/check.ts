@@ -1,8 +1,9 @@
+import { runInNewContext } from 'node:vm';
 import { clip } from '../../core/format.ts';
 import { parseJson } from '../../core/json.ts';
 import type { Fault, Verdict } from './fault.ts';
 import { isGrammar, type Language, languageOf } from './languages.ts';
-import { MAX_SOURCE_CHARS, withTree } from './parser.ts';
+import { MAX_PARSE_MS, MAX_SOURCE_CHARS, withTree } from './parser.ts';
 import { layoutFault } from './python-layout.ts';
 import { treeFault } from './tree-faults.ts';
 
@@ -19,11 +20,15 @@ export interface SyntaxProblem {
   excerpt: string;
 }
 
-/** The first error in `after`, if `before` parsed or there was no file. Never rejects: in doubt, there is no error. */
+/**
+ * The first error in `after`, if `before` parsed or there was no file. Never rejects: in doubt, there is no error.
+ * The excerpt is cut from what `redact` makes of the text, since cutting first could split a secret.
+ */
 export async function newSyntaxError(
   path: string,
   before: string | undefined,
   after: string,
+  redact = (text: string) => text,
 ): Promise<SyntaxProblem | undefined> {
   let language = languageOf(path);
   if (!language || Math.max(after.length, before?.length ?? 0) > MAX_SOURCE_CHARS) return undefined;
@@ -33,11 +38,17 @@ export async function newSyntaxError(
   try {
     const verdict = await judge(language, text, sharedStart(old, text));
     if (typeof verdict === 'string') return undefined;
-    return old.trim() && (await judge(language, old, 0)) !== 'parses' ? undefined : describe(verdict, text);
+    const isNew = old.trim() ? (await judge(language, old, 0)) === 'parses' : !isDoubtful(language, text);
+    return isNew ? describe(verdict, text, redact) : undefined;
   } catch {
-    // Such as nesting too deep for the stack.
+    // Such as nesting too deep for the stack, or for the time allowed.
     return undefined;
   }
+}
+
+/** These grammars reject much valid code, such as C with macros. With no earlier text to go by, brackets must agree. */
+function isDoubtful(language: Language, text: string): boolean {
+  return (language === 'cpp' || language === 'css') && text.split('{').length === text.split('}').length;
 }
 
 const plain = (text: string) => text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
@@ -51,7 +62,10 @@ function sharedStart(a: string, b: string): number {
 async function judge(language: Language, text: string, soundUpTo: number): Promise<Verdict> {
   if (language === 'json' || language === 'jsonc') return judgeJson(text, language === 'jsonc');
   if (language === 'shell') {
-    const [error] = (await import('unbash')).parse(text).errors ?? [];
+    const { parse } = await import('unbash');
+    // Deep nesting takes it quadratic time, and only a script's timeout can stop synchronous code.
+    const script: ReturnType<typeof parse> = runInNewContext('parse(text)', { parse, text }, { timeout: MAX_PARSE_MS });
+    const [error] = script.errors ?? [];
     return error ? { at: error.pos, message: error.message } : 'parses';
   }
   if (!isGrammar(language)) return 'unknown';
@@ -81,15 +95,19 @@ async function judgeJson(text: string, isLenient: boolean): Promise<Verdict> {
 
 const lineAt = (text: string, at: number) => text.slice(0, at).split('\n').length;
 
-function describe(fault: Fault, text: string): SyntaxProblem {
+function describe(fault: Fault, text: string, redact: (text: string) => string): SyntaxProblem {
   const at = Math.min(fault.at, text.trimEnd().length);
   const line = lineAt(text, at);
   const column = at - text.slice(0, at).lastIndexOf('\n');
-  const first = Math.max(1, line - 2);
-  const lines = text.trimEnd().split('\n', line + 1);
+  // Hiding a secret of several lines can leave fewer, so the place is found again.
+  const shownLine = lineAt(redact(text.slice(0, at)), Infinity);
+  const first = Math.max(1, shownLine - 2);
+  const lines = redact(text)
+    .trimEnd()
+    .split('\n', shownLine + 1);
   const excerpt = lines.slice(first - 1).map((content, index) => {
-    const from = first + index === line && column > EXCERPT_WIDTH ? column - EXCERPT_WIDTH / 2 : 0;
-    return `${first + index}\t${from ? '…' : ''}${clip(content.slice(from).toWellFormed(), EXCERPT_WIDTH)}`;
+    const from = first + index === shownLine && column > EXCERPT_WIDTH ? column - EXCERPT_WIDTH / 2 : 0;
+    return `${first + index + line - shownLine}\t${from ? '…' : ''}${clip(content.slice(from).toWellFormed(), EXCERPT_WIDTH)}`;
   });
   return { line, column, message: fault.message, excerpt: excerpt.join('\n') };
 }

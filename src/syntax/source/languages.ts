@@ -19,7 +19,7 @@ const BY_EXTENSION = new Map(
 
 /** Files named .json whose readers allow comments and trailing commas. */
 const JSONC_NAME =
-  /^([tj]sconfig.*|.*\.tsconfig|\.?devcontainer(-feature)?|\.(eslint|babel|swc|jshint|oxlint|lua)rc|\.markdownlint|deno|turbo|nx|rush|tslint|typedoc|tsdoc|api-extractor|\.?cspell|pyrightconfig|appsettings.*|launchSettings|.*language-configuration)\.json$/;
+  /^([tj]sconfig.*|.*\.tsconfig|\.?devcontainer(-feature)?|\.(eslint|babel|swc|jshint|oxlint|lua)rc|\.markdownlint|deno|turbo|nx|rush|tslint|typedoc|tsdoc(-metadata)?|api-extractor|\.?cspell|pyrightconfig|appsettings.*|launchSettings|.*language-configuration)\.json$/;
 const JSONC_FOLDER = /(^|\/)\.(vscode|zed|devcontainer|pawl)\/|(^|\/)pawl\/config\.json$/;
 
 export function languageOf(path: string): Language | undefined {
@@ -32,3 +32,5 @@ export const isGrammar = (language: Language | undefined): language is Grammar =
 
 /** Whether this file's syntax can be checked. */
 export const hasGrammar = (path: string) => (languageOf(path) ?? 'markdown') !== 'markdown';
+
+export const hasOutline = (path: string) => isGrammar(languageOf(path)) || languageOf(path) === 'markdown';

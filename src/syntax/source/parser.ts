@@ -9,7 +9,7 @@ import type { Grammar } from './languages.ts';
 
 export const MAX_SOURCE_CHARS = MIB;
 /** Recovery from errors can be very slow, and parsing holds up all else. */
-const MAX_PARSE_MS = 2000;
+export const MAX_PARSE_MS = 2000;
 
 /** Node's types leave it out. */
 declare const WebAssembly: { Module: new (bytes: Uint8Array) => never };
