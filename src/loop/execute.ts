@@ -1,6 +1,6 @@
 // Runs one call that has been cleared, and shapes what came of it.
 import { shapeText } from '../context/capture.ts';
-import { messageOf } from '../core/errors.ts';
+import { codeOf, isDiskFull, messageOf, PawlError } from '../core/errors.ts';
 import type { Observation } from '../core/events.ts';
 import { formatDuration } from '../core/format.ts';
 import type { Clearance } from '../core/guard.ts';
@@ -14,6 +14,11 @@ import type { Accepted } from './validate-call.ts';
 
 /** How long an interrupted tool gets to stop and hand over what it has. */
 const WIND_DOWN_MS = 3000;
+const DEFAULT_RETRIES = 1;
+/** Each further retry waits this much longer. */
+const RETRY_PAUSE_MS = 200;
+/** The machine is in trouble. Other codes, such as a missing file's, are answers. */
+const FAULT_CODES = ['EIO', 'EMFILE', 'ENFILE', 'ENOMEM', 'EAGAIN', 'ESTALE', 'EPIPE', 'ETIMEDOUT'];
 
 export type Timed = Observation & { ms: number };
 
@@ -23,8 +28,33 @@ export const observed = (status: Observation['status'], message: string): Timed 
   ms: 0,
 });
 
+const isFault = (error: unknown) =>
+  (error instanceof PawlError && error.kind === 'environment') ||
+  isDiskFull(error) ||
+  FAULT_CODES.includes(codeOf(error) ?? '');
+
 /** Never rejects: whatever a tool does wrong becomes something that the model can read. */
 export async function execute(
+  run: Run,
+  parts: LoopParts,
+  call: ToolCall,
+  accepted: Accepted,
+  clearance: Clearance,
+): Promise<Timed> {
+  // A call with effects may have had them before it broke, so it is never made twice.
+  const { retries = DEFAULT_RETRIES } = parts.tools.find(({ name }) => name === call.name) ?? {};
+  const allowed = accepted.effect.type === 'read' ? retries : 0;
+  let result = await executeOnce(run, parts, call, accepted, clearance);
+  for (let retry = 1; result.isFault && retry <= allowed; retry++) {
+    await run.sleep(retry * RETRY_PAUSE_MS);
+    if (run.signal.aborted) break;
+    const again = await executeOnce(run, parts, call, accepted, clearance);
+    result = { ...again, ms: result.ms + retry * RETRY_PAUSE_MS + again.ms };
+  }
+  return result;
+}
+
+async function executeOnce(
   run: Run,
   parts: LoopParts,
   call: ToolCall,
@@ -48,12 +78,16 @@ export async function execute(
       announceWrite: (...write) => announceWrite(run, parts, call, ...write),
       onOutput: (output) => run.show({ type: 'output', callId: call.id, text: output }),
     });
-  const work = attempt().catch((error): ToolResult => ({ content: [text(messageOf(error))], isError: true }));
+  let hasBroken = false;
+  const work = attempt().catch((error): ToolResult => {
+    hasBroken = isFault(error) && !run.signal.aborted;
+    return { content: [text(messageOf(error))], isError: true };
+  });
   let waited = await waitFor(work, accepted.timeoutMs, run.signal);
   if (waited.type !== 'done') controller.abort();
   if (waited.type === 'timed_out') {
     const message = `${call.name} timed out after ${formatDuration(accepted.timeoutMs)}. Its effects are unknown.`;
-    return { ...observed('timed_out', message), ms: accepted.timeoutMs };
+    return { ...observed('timed_out', message), isFault: true, ms: accepted.timeoutMs };
   }
   if (waited.type === 'aborted') waited = await waitFor(work, WIND_DOWN_MS);
   if (waited.type !== 'done') return observed('error', 'Interrupted. Its effects are unknown.');
@@ -73,6 +107,7 @@ export async function execute(
     saw,
     job,
     says,
+    isFault: hasBroken || undefined,
     ms,
   };
 }

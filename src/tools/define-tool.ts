@@ -1,7 +1,9 @@
-import { usageError } from '../core/errors.ts';
+import { messageOf, PawlError, usageError } from '../core/errors.ts';
 import type { Tool } from '../core/tool.ts';
 import { makeTool, success } from './make-tool.ts';
 import type { InputSchema } from './schema.ts';
+
+const MAX_RETRIES = 10;
 
 export interface ToolDefinition<Args> {
   /** A letter, then letters, digits, `_` and `-`; at most 64. */
@@ -14,13 +16,15 @@ export interface ToolDefinition<Args> {
   readOnly?: boolean;
   /** Two minutes by default. */
   timeoutMs?: number;
-  /** A string reaches the model as it is, any other value as JSON, and a thrown error as a failed call. */
+  /** How often a `readOnly` call that throws or times out is tried again. Once by default; other calls never are. */
+  retries?: number;
+  /** A string reaches the model as it is, any other value as JSON, and a thrown error as a fault of the tool. */
   run(args: Args, context: { signal: AbortSignal; workspace: string }): unknown;
 }
 
 /** A tool of your own, for `createAgent({ tools })`. */
 export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
-  const { name, description, input, readOnly, timeoutMs } = definition;
+  const { name, description, input, readOnly, timeoutMs, retries } = definition;
   if (typeof name !== 'string' || !/^[A-Za-z_][\w-]{0,63}$/.test(name)) {
     throw usageError(`The tool name "${name}" must start with a letter, and hold at most 64 letters, digits, _ and -.`);
   }
@@ -30,6 +34,12 @@ export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
   if (timeoutMs !== undefined && !(typeof timeoutMs === 'number' && timeoutMs > 0)) {
     throw usageError(`The timeoutMs of "${name}" must be a number of milliseconds, more than 0.`);
   }
+  if (retries !== undefined && !(Number.isInteger(retries) && retries >= 0 && retries <= MAX_RETRIES)) {
+    throw usageError(`The retries of "${name}" must be a whole number from 0 to ${MAX_RETRIES}.`);
+  }
+  if (retries && !readOnly) {
+    throw usageError(`"${name}" may have effects, so it is never tried again. Remove retries, or mark it readOnly.`);
+  }
   if (!input?.['~standard']?.jsonSchema) {
     throw usageError(`The input of "${name}" must be a schema from Zod 4.2 or later, or another Standard JSON Schema.`);
   }
@@ -38,10 +48,16 @@ export function defineTool<Args>(definition: ToolDefinition<Args>): Tool {
     description,
     input,
     timeoutMs,
+    retries,
     effect: () => ({ type: readOnly ? 'read' : 'other' }),
     async run(args, { signal, environment }) {
-      const value = await definition.run(args, { signal, workspace: environment.root });
-      return success(typeof value === 'string' ? value : (JSON.stringify(value) ?? 'Done.'));
+      try {
+        const value = await definition.run(args, { signal, workspace: environment.root });
+        return success(typeof value === 'string' ? value : (JSON.stringify(value) ?? 'Done.'));
+      } catch (cause) {
+        // Built-in tools throw plain errors for bad news. This kind marks a fault.
+        throw new PawlError('environment', messageOf(cause), { cause });
+      }
     },
   });
   if (tool.parameters.type !== 'object') {

@@ -10,17 +10,20 @@ export interface ToolParts<Args> {
   description: string;
   input: InputSchema<Args>;
   timeoutMs?: number;
+  retries?: number;
   effect(args: NoInfer<Args>, environment: Environment): Effect | Promise<Effect>;
   run(args: Args, context: ToolContext): Promise<ToolResult>;
 }
 
 /** Binds a schema to the code that relies on it: `effect` and `run` only ever see arguments that passed. */
-export function makeTool<Args>({ name, description, input, timeoutMs, effect, run }: ToolParts<Args>): Tool {
+export function makeTool<Args>(parts: ToolParts<Args>): Tool {
+  const { name, description, input, timeoutMs, retries, effect, run } = parts;
   return {
     name,
     description,
     parameters: parametersOf(input),
     timeoutMs: timeoutMs ?? DEFAULT_TIMEOUT_MS,
+    retries,
     async accept(raw, environment) {
       const checked = await validate(input, raw);
       if ('problem' in checked) return checked;
