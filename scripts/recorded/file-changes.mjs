@@ -5,8 +5,9 @@ import { isShell } from './runs.mjs';
 export const INFERENCE = `The recordings hold no snapshots, so file changes are inferred from the calls. An editor call that succeeded changes
 its file, and an exact reversal changes it back. A here-document sets the file that it is sent to. Any other command
 that looks as if it writes (a redirection, sed -i, rm, git checkout, a script that opens a file to write) makes a new
-state, unless it repeats the last such command. Unseen writes make the guard look stricter than it is. Writes that
-changed nothing, and returns to an earlier state through the shell, make it look more lenient about repeats.`;
+state, unless it repeats the last such command. A missed write makes a re-run look like a repeat, and hides a version
+of the files. A write that changed nothing, or fell outside the project, does the opposite. Returns to an earlier state
+through the shell are not seen.`;
 
 const HERE_DOCUMENT = /^(.*)<<-?\s*(['"]?)(\w+)\2(.*)\n([\s\S]*?)\n\3$/gm;
 const REDIRECTION = /(?<![\d&=<>-])>(>?)\s*(?!\/dev\/)([\w./~-]+)/;
