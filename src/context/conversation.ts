@@ -1,79 +1,139 @@
-import type { RunEvent } from '../core/events.ts';
-import { type Content, type Message, text } from '../core/messages.ts';
-import type { ModelRequest, ToolSpec } from '../core/model.ts';
+import type { RunEvent, Terms } from '../core/events.ts';
+import { type Message, text } from '../core/messages.ts';
+import type { ModelRequest } from '../core/model.ts';
+import { compacted, type Entry, sized, sizeOf, tokensIn, toMessages } from './entries.ts';
+import { createMeter, type Meter } from './meter.ts';
 
-/** What the model sees, folded from a run's events. A message that has been sent never changes. */
+/** What the model sees, folded from a run's events. A message that has been sent changes only at a compaction. */
 export interface Conversation {
-  apply(event: RunEvent): void;
+  /** `atMs` is when it happened. */
+  apply(event: RunEvent, atMs?: number): void;
   request(): ModelRequest;
   /** Whether images came in after the model's last reply. */
   hasNewImages(): boolean;
+  entries(): readonly Entry[];
+  size(): Size;
+  past(): Readonly<Past>;
+  readonly meter: Omit<Meter, 'apply'>;
+  /** Of every call in the run, since the journal pairs calls and results by id across compactions too. */
+  readonly callIds: Set<string>;
+}
+
+/** In estimated tokens. */
+export interface Size {
+  /** The system prompt and the tools. */
+  fixed: number;
+  /** The task and the user's other messages. */
+  said: number;
+  total: number;
+}
+
+/** What a compaction needs to know that is not in the messages. */
+export interface Past {
+  terms?: Terms;
+  isFork: boolean;
+  summary?: string;
+  digestsInARow: number;
 }
 
 export function createConversation(): Conversation {
+  const meter = createMeter();
+  const callIds = new Set<string>();
+  const past: Past = { isFork: false, digestsInARow: 0 };
   let system = '';
-  let tools: ToolSpec[] = [];
-  let model = '';
-  let concessions: string[] = [];
-  const messages: Message[] = [];
-  let sent = 0;
-  const firstUnanswered = () => messages.findLastIndex(({ role }) => role === 'assistant') + 1;
+  let entries: Entry[] = [];
+  let [fixed, said, spoken] = [0, 0, 0];
+  let [step, index, sent] = [0, 0, 0];
+  const firstUnanswered = () => entries.findLastIndex(({ kind }) => kind === 'reply') + 1;
+  const isResult = (entry: Entry | undefined) => entry?.kind === 'result' || entry?.isAttached === true;
 
-  function addNotice(notice: Content): void {
-    const last = messages.at(-1);
-    // Some chat templates refuse a user message after a tool's, or drop the earlier reasoning when they meet one.
-    if (last?.role === 'tool' && messages.length > sent)
-      messages[messages.length - 1] = { ...last, content: [...last.content, notice] };
-    else messages.push({ role: 'user', content: [notice] });
+  function add(kind: Entry['kind'], message: Message, place = entries.length, isAttached = false): void {
+    const entry = sized({ kind, step, index: index++, message, isAttached });
+    entries.splice(place, 0, entry);
+    spoken += entry.tokens;
+    if (kind === 'user') said += entry.tokens;
   }
 
-  /** Results follow their calls at once, ahead of what the user said while those waited. */
-  function addResult(result: Message): void {
-    messages.splice(Math.max(sent, messages.findLastIndex(({ role }) => role !== 'user') + 1), 0, result);
+  function replaceAll(changed: Entry[]): void {
+    entries = changed;
+    spoken = sizeOf(entries);
+  }
+
+  function takeTerms(terms: Terms): void {
+    Object.assign(past, { terms, digestsInARow: 0 });
+    fixed = tokensIn(system + JSON.stringify(terms.tools));
   }
 
   function withdrawImages(reason: string): void {
     const standIn = text(`[The provider did not accept this image: ${reason}]`);
-    for (const message of messages.splice(firstUnanswered())) {
-      if (message.role === 'assistant') continue;
-      messages.push({ ...message, content: message.content.map((part) => (part.type === 'image' ? standIn : part)) });
-    }
+    const from = firstUnanswered();
+    const withdrawn = entries.map((entry, n) => {
+      const { message } = entry;
+      if (n < from || message.role === 'assistant') return entry;
+      const content = message.content.map((part) => (part.type === 'image' ? standIn : part));
+      return sized({ ...entry, message: { ...message, content } });
+    });
+    replaceAll(withdrawn);
   }
 
-  function apply(event: RunEvent): void {
+  function apply(event: RunEvent, atMs = 0): void {
+    meter.apply(event, fixed + spoken, atMs);
     if (event.type === 'run_started') {
-      ({ system, tools, model } = event);
-      messages.push({ role: 'user', content: [text(event.task)] });
+      system = event.system;
+      takeTerms(event);
+      add('user', fromUser(event.task));
     } else if (event.type === 'run_resumed') {
-      if (event.model !== model) concessions = [];
-      ({ tools, model } = event);
-    } else if (event.type === 'model_changed') {
-      model = event.model;
-      concessions = [];
+      takeTerms(event);
+    } else if (event.type === 'run_forked') {
+      past.isFork = true;
     } else if (event.type === 'user_message') {
-      messages.push({ role: 'user', content: [text(event.text)] });
+      add('user', fromUser(event.text));
     } else if (event.type === 'request') {
-      sent = messages.length;
-    } else if (event.type === 'request_failed' && event.concession) {
-      concessions = [...concessions, event.concession];
+      sent = entries.length;
     } else if (event.type === 'reply') {
-      messages.push(event.message);
+      [step, index] = [event.step, 0];
+      for (const { id } of event.message.calls) callIds.add(id);
+      add('reply', event.message);
     } else if (event.type === 'call_finished') {
       const { callId, name, content, status } = event;
-      addResult({ role: 'tool', callId, name, content, isError: status !== 'ok' });
+      // Results follow their calls at once, ahead of what the user said while those waited.
+      const place = Math.max(sent, entries.findLastIndex((entry) => entry.kind === 'reply' || isResult(entry)) + 1);
+      add('result', { role: 'tool', callId, name, content, isError: status !== 'ok' }, place);
     } else if (event.type === 'notice') {
-      addNotice(text(`[Pawl] ${event.text}`));
+      // Some chat templates refuse a user message after a tool's, or drop the earlier reasoning when they meet one.
+      add(
+        'notice',
+        fromUser(`[Pawl] ${event.text}`),
+        entries.length,
+        isResult(entries.at(-1)) && entries.length > sent,
+      );
     } else if (event.type === 'images_withdrawn') {
       withdrawImages(event.reason);
+    } else if (event.type === 'compaction') {
+      replaceAll(compacted(entries, { stubs: event.stubs ?? [], cut: event.cut }));
+      sent = entries.findLastIndex((entry) => !isResult(entry)) + 1;
+      if (!event.cut) return;
+      past.summary = event.cut.summary;
+      past.digestsInARow = event.method === 'digest' ? past.digestsInARow + 1 : 0;
     }
   }
 
   return {
     apply,
-    request: () => ({ system, tools, messages: [...messages], concessions }),
+    meter,
+    callIds,
+    entries: () => entries,
+    past: () => past,
+    size: () => ({ fixed, said, total: fixed + spoken }),
+    request() {
+      const { concessions } = meter.learnt();
+      return { system, tools: past.terms?.tools ?? [], messages: toMessages(entries), concessions };
+    },
     hasNewImages: () =>
-      messages
+      entries
         .slice(firstUnanswered())
-        .some((message) => message.role !== 'assistant' && message.content.some(({ type }) => type === 'image')),
+        .some(({ message }) => message.role !== 'assistant' && message.content.some(({ type }) => type === 'image')),
   };
 }
+
+const fromUser = (words: string): Message => ({ role: 'user', content: [text(words)] });

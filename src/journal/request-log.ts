@@ -1,5 +1,5 @@
 // Every request is stored as it was sent. Each extends the one before, so only the difference is written.
-import type { EventOf } from '../core/events.ts';
+import type { EventOf, RunEvent } from '../core/events.ts';
 import { sha256 } from './blobs.ts';
 
 type RequestRecord = Pick<EventOf<'request'>, 'sha256' | 'keep' | 'add'>;
@@ -47,6 +47,26 @@ export function createRequestLog(): RequestLog {
       isChecked = record.add === encoded?.add;
     },
   };
+}
+
+/**
+ * The bytes of a numbered request, side requests included. Without a `body`, it is either beyond the `last` that
+ * the events hold, or lost to damage.
+ */
+export async function findRequest(
+  events: AsyncIterable<RunEvent>,
+  wanted: number,
+): Promise<{ body?: Buffer; last: number }> {
+  const log = createRequestLog();
+  let last = 0;
+  for await (const event of events) {
+    if (event.type !== 'request' && event.type !== 'side_request') continue;
+    if (event.type === 'request') log.apply(event);
+    last = event.number;
+    if (last > wanted) break;
+    if (last === wanted) return { body: event.type === 'request' ? log.body() : Buffer.from(event.body), last };
+  }
+  return { last };
 }
 
 /** In bytes, ending between characters. */

@@ -1,25 +1,35 @@
-// Gets one reply from the model: past the guards, through any outage, and into the journal.
-import type { Failure, Reply } from '../core/model.ts';
+// Gets one reply from the model: past the guards, into its window, through any outage, and into the journal.
+import { roomFor } from '../context/room.ts';
+import type { Failure, Model, Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
-import { NO_USAGE, type Usage } from '../core/usage.ts';
-import { activeModel, handOver, price } from './models.ts';
+import { claimId } from '../models/call-ids.ts';
+import { activeModel, canHandOver, handOver, priceOf, priceOfReply, windowsOf } from './models.ts';
 import type { LoopParts } from './parts.ts';
 import { givingUp, isOutage, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
 import { callsInText } from './text-calls.ts';
 
-const CHARS_PER_TOKEN = 4;
-
 export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Ending> {
   const step = run.state.steps + 1;
-  const failures: Failure[] = [];
+  let failures: Failure[] = [];
   let waitedMs = 0;
+  let hasMadeRoom = false;
 
   while (true) {
     const stopped = run.interruption() ?? (await consultGuards(run, parts.guards));
     if (stopped) return stopped;
 
     const model = await activeModel(run, parts);
+    const overflow = failures.at(-1)?.kind === 'overflow' ? failures.at(-1) : undefined;
+    if (!hasMadeRoom && needsRoom(run, parts, model, overflow)) {
+      const ending = await (await import('./make-room.ts')).makeRoom(run, parts, model, overflow);
+      if (ending) return ending;
+      // Past the guards again, since a summary may have used up the budget.
+      hasMadeRoom = true;
+      continue;
+    }
+    hasMadeRoom = false;
+
     const request = model.prepare(run.conversation.request());
     await run.recordRequest(request.body);
     const sentAt = performance.now();
@@ -27,27 +37,40 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
       .send({ signal: run.signal, onDelta: (delta) => run.show({ type: 'delta', delta }) })
       .catch((error: unknown) => run.interruption() ?? Promise.reject(error));
     if ('outcome' in result) return result;
-    if (result.type === 'reply')
-      return accept(run, { ...parts, model }, result, request.body, performance.now() - sentAt);
+    if (result.type === 'reply') return accept(run, parts, model, result, request.body, performance.now() - sentAt);
 
     failures.push(result);
-    const { kind, message, usage, concession } = result;
-    const spend = usage && (await price(run, model, usage));
+    const { kind, message, concession } = result;
+    const spend = await priceOf(run, model, request.body, result);
     // A model without vision, or a damaged image, should cost one observation and not the run.
     const blamesImages = kind === 'rejected' && run.conversation.hasNewImages();
     const retryInMs = blamesImages
       ? 0
       : retryDelay(result, { failures, waitedMs, hasAnswered: run.hasHeardFromModel() });
-    await run.record({ type: 'request_failed', step, kind, message, retryInMs, spend, concession });
-    if (isOutage(failures, retryInMs) && (await handOver(run, parts, 'fallback', message))) {
-      failures.length = 0;
+    const isHandedOver = isOutage(failures, retryInMs) && (await canHandOver(run, parts, 'fallback'));
+    // Neither a compaction nor another model is a retry to announce.
+    const announced = isHandedOver || kind === 'overflow' ? undefined : retryInMs;
+    await run.record({ type: 'request_failed', step, kind, message, retryInMs: announced, spend, concession });
+    if (isHandedOver) {
+      await handOver(run, parts, 'fallback', message);
+      [failures, waitedMs] = [[], 0];
       continue;
     }
-    if (retryInMs === undefined) return givingUp(result, failures.length);
+    if (retryInMs === undefined) return givingUp(result, failures.length, run.state.standIn === 'fallback');
     if (blamesImages) await run.record({ type: 'images_withdrawn', reason: message });
     await run.sleep(retryInMs);
     waitedMs += retryInMs;
   }
+}
+
+const roomOf = ({ conversation }: Run, parts: LoopParts, model: Model) =>
+  roomFor(conversation.size(), windowsOf(model, parts), conversation.meter.learnt());
+
+function needsRoom(run: Run, parts: LoopParts, model: Model, overflow: Failure | undefined): boolean {
+  // A replay has no window: its compactions come from the record.
+  if (parts.givenWindow === Infinity) return false;
+  const { limit, isTooSmall } = roomOf(run, parts, model);
+  return overflow !== undefined || isTooSmall || run.conversation.size().total > limit;
 }
 
 async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<Ending | undefined> {
@@ -63,25 +86,23 @@ async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<End
 
 async function accept(
   run: Run,
-  { model, tools }: LoopParts,
+  parts: LoopParts,
+  model: Model,
   received: Reply,
   body: string,
   ms: number,
 ): Promise<Reply> {
   const step = run.state.steps + 1;
-  const reply = await withTextCalls(run, received, tools, step);
-  const spend = await price(run, model, received.usage ?? estimateUsage(body, received));
-  const estimated = received.usage ? undefined : true;
-  await run.record({
-    type: 'reply',
-    step,
-    message: reply.message,
-    stop: reply.stop,
-    ms: Math.round(ms),
-    ...spend,
-    estimated,
-  });
-  return reply;
+  const { meter, callIds } = run.conversation;
+  const reply = await withTextCalls(run, received, parts.tools, step);
+  // The model's client knows only the ids that no compaction has removed.
+  const calls = reply.message.calls.map((call) => ({ ...call, id: claimId(callIds, call.id) }));
+  const message = { ...reply.message, calls };
+  const limit = Math.round(roomOf(run, parts, model).limit * meter.learnt().scale);
+  const use = { context: { tokens: meter.tokensOf(reply.usage), limit }, cacheMiss: meter.cacheMiss(reply.usage) };
+  const spend = await priceOfReply(run, model, body, received);
+  await run.record({ type: 'reply', step, message, stop: reply.stop, ms: Math.round(ms), ...spend, ...use });
+  return { ...reply, message };
 }
 
 /** Turns calls written as text into real ones. A reply that must go back verbatim is left for the loop to correct. */
@@ -95,11 +116,4 @@ async function withTextCalls(run: Run, reply: Reply, tools: LoopParts['tools'], 
   if (message.native || found.calls.length === 0) return reply;
   const calls = found.calls.map((call, index) => ({ id: `text_${step}_${index}`, ...call }));
   return { ...reply, message: { ...message, text: found.thought, calls } };
-}
-
-/** Without this, a server that reports no usage would switch off the token budget. */
-function estimateUsage(body: string, { message }: Reply): Usage {
-  const written = message.text + message.reasoning + message.calls.map((call) => call.arguments).join('');
-  const tokens = (text: string) => Math.ceil(text.length / CHARS_PER_TOKEN);
-  return { ...NO_USAGE, input: tokens(body), output: tokens(written) };
 }

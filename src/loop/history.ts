@@ -19,7 +19,7 @@ export function createHistory(): History {
     requests: createRequestLog(),
     apply(event: RunEvent): void {
       history.state = nextState(history.state, event);
-      history.conversation.apply(event);
+      history.conversation.apply(event, 'at' in event ? Date.parse(String(event.at)) : Date.now());
       if (event.type === 'request') history.requests.apply(event);
     },
   };

@@ -1,13 +1,18 @@
 // Which model answers, and what its answers cost.
+import { tokensIn } from '../context/entries.ts';
+import type { Windows } from '../context/room.ts';
 import type { Spend } from '../core/events.ts';
-import type { Model } from '../core/model.ts';
-import type { Usage } from '../core/usage.ts';
+import type { Failure, Model, Reply } from '../core/model.ts';
+import { NO_USAGE, type Usage } from '../core/usage.ts';
 import type { LoopParts } from './parts.ts';
 import type { Run } from './run.ts';
 
 export async function activeModel({ state: { standIn } }: Run, parts: LoopParts): Promise<Model> {
   return (standIn && (await parts.otherModel(standIn))) ?? parts.model;
 }
+
+export const canHandOver = async (run: Run, parts: LoopParts, role: 'fallback' | 'stronger') =>
+  run.state.standIn !== role && (await parts.otherModel(role)) !== undefined;
 
 /** False where no such model is set, or it has taken over already. */
 export async function handOver(run: Run, parts: LoopParts, role: 'fallback' | 'stronger', why: string) {
@@ -16,7 +21,34 @@ export async function handOver(run: Run, parts: LoopParts, role: 'fallback' | 's
   return model !== undefined;
 }
 
-export async function price(run: Run, model: Model, usage: Usage): Promise<Spend> {
+/** What the user said of the window holds for the run's own model alone. */
+export const windowsOf = (model: Model, parts: LoopParts): Windows => ({
+  given: model === parts.model ? parts.givenWindow : undefined,
+  known: model.contextWindow,
+});
+
+/** Undefined for a failure that was not billed. */
+export async function priceOf(
+  run: Run,
+  model: Model,
+  body: string,
+  result: Reply | Failure,
+): Promise<Spend | undefined> {
+  if (result.type === 'reply') return priceOfReply(run, model, body, result);
+  return result.usage && price(run, model, result.usage);
+}
+
+export async function priceOfReply(run: Run, model: Model, body: string, { message, usage }: Reply): Promise<Spend> {
+  if (usage) return price(run, model, usage);
+  // Without this, a server that reports no usage would switch off the token budget.
+  const written = message.text + message.reasoning + message.calls.map((call) => call.arguments).join('');
+  return {
+    ...(await price(run, model, { ...NO_USAGE, input: tokensIn(body), output: tokensIn(written) })),
+    estimated: true,
+  };
+}
+
+async function price(run: Run, model: Model, usage: Usage): Promise<Spend> {
   const costUsd = await model.cost(usage);
   if (costUsd === null) {
     await run.warnOnce(

@@ -24,10 +24,12 @@ export function retryDelay(failure: Failure, { failures, waitedMs, hasAnswered }
     broken_reply: 4,
     quota: 0,
     auth: 0,
-    overflow: 0,
+    // Each of these follows a compaction.
+    overflow: 5,
     rejected: 0,
   };
   if (failures.filter(({ kind }) => kind === failure.kind).length > allowed[failure.kind]) return undefined;
+  if (failure.kind === 'overflow') return 0;
   // Jitter keeps many agents from all coming back at the same moment.
   const backoff = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** (failures.length - 1)) * (1 - Math.random() / 4);
   // A server that always says "at once" must not be hammered.
@@ -42,7 +44,9 @@ const FAILURES_IN_AN_OUTAGE = 3;
 /** Whether another model would be quicker than waiting for this one. A bad key or request is for the user to see. */
 export function isOutage(failures: readonly Failure[], retryInMs: number | undefined): boolean {
   if (!OUTAGES.some((kind) => kind === failures.at(-1)?.kind)) return false;
-  return failures.length >= FAILURES_IN_AN_OUTAGE || (retryInMs ?? Infinity) > LONGEST_DELAY_MS;
+  // An overflow or a concession shows that the provider is there.
+  const faults = failures.filter(({ kind, concession }) => OUTAGES.includes(kind) && !concession);
+  return faults.length >= FAILURES_IN_AN_OUTAGE || (retryInMs ?? Infinity) > LONGEST_DELAY_MS;
 }
 
 const REASONS: Record<FailureKind, string> = {
@@ -55,12 +59,14 @@ const REASONS: Record<FailureKind, string> = {
   rejected: 'request_rejected',
 };
 
-export function givingUp({ kind, message, retryAfterMs }: Failure, tries: number): Ending {
+export function givingUp({ kind, message, retryAfterMs }: Failure, tries: number, isFallback: boolean): Ending {
   const notes = [
     message,
-    kind === 'overflow' && 'Split the task, or use a model with a larger window.',
+    kind === 'overflow' &&
+      'Compacting did not help. Give the real window with --context-window, or use a model with a larger one.',
     kind === 'transient' && retryAfterMs && `The provider asks for a wait of ${formatDuration(retryAfterMs)}.`,
     tries > 1 && `Gave up after ${tries} tries.`,
+    isFallback && "That was the fallback model. A resume tries the run's own model again.",
   ];
   return { outcome: 'error', reason: REASONS[kind], message: notes.filter(Boolean).join('\n') };
 }

@@ -3,8 +3,12 @@ import type { Message, ToolCall } from '../core/messages.ts';
 /** Returns `wanted` if it is free, or else an id made up from how many are taken, and marks it as taken. */
 export function claimId(taken: Set<string>, wanted: string): string {
   let id = wanted;
-  // Nine letters and digits: the only form that Mistral's templates take.
-  for (let n = taken.size + 1; !id || taken.has(id); n++) id = `call${String(n).padStart(5, '0')}`;
+  // Kimi needs its own form, as in `functions.read:0`.
+  const stem = /^(functions\..+:)\d+$/.exec(wanted)?.[1];
+  for (let n = taken.size + 1; !id || taken.has(id); n++) {
+    // Nine letters and digits: the only form that Mistral's templates take.
+    id = stem ? `${stem}${n}` : `call${String(n).padStart(5, '0')}`;
+  }
   taken.add(id);
   return id;
 }

@@ -12,15 +12,25 @@ export type NativeData = {
   boundTo?: string;
 };
 
-export type Native = Pick<NonNullable<AssistantMessage['native']>, 'protocol' | 'model'> & NativeData;
+export type Native = Pick<NonNullable<AssistantMessage['native']>, 'protocol' | 'model'> &
+  NativeData & {
+    /** Whether the text is commentary or the answer. OpenAI wants it back even where the reasoning is not. */
+    phase?: string;
+  };
 
 export function nativeOf({ native }: AssistantMessage): Native | undefined {
   if (!native) return undefined;
   const data = objectIn(native.data);
+  const { protocol, model } = native;
+  const parts = objectsIn(data.parts);
+  const phase = stringIn(parts.findLast((part) => part.type === 'message')?.phase) || undefined;
+  // A compaction has changed the conversation that the parts were signed for, and that a pause was to continue.
+  if (data.isStale) return { protocol, model, parts: [], phase };
   return {
-    protocol: native.protocol,
-    model: native.model,
-    parts: objectsIn(data.parts),
+    protocol,
+    model,
+    parts,
+    phase,
     resume: stringIn(data.resume) || undefined,
     boundTo: stringIn(data.boundTo) || undefined,
   };

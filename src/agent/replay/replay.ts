@@ -8,7 +8,9 @@ import { createHistory, type History } from '../../loop/history.ts';
 import { openRun } from '../../loop/run.ts';
 import { createModel } from '../../models/create-model.ts';
 import { supervise } from '../../supervisor/supervise.ts';
+import { settingsFor } from '../other-models.ts';
 import { fromRecord } from '../settings/recorded.ts';
+import type { Settings } from '../settings/settings.ts';
 import { END_OF_TAPE, playBack, todaysTools } from './tape.ts';
 
 export interface Replayed {
@@ -93,12 +95,12 @@ interface Stage {
 }
 
 async function replayPart({ tape, terms, root, original, history }: Stage, replayed: Replayed): Promise<void> {
-  const encoder = await encoderFor(terms);
-  replayed.isByteExact &&= encoder !== undefined;
+  const encoders = await encodersFor(terms);
+  const encoder = () => encoders[history.state.standIn ?? 'own'];
   const wasDone = tape.some((event) => event.type === 'run_finished' && event.ending.outcome === 'verified');
   const unplayed = tape.values();
   const textOf = ({ requests, conversation }: History) =>
-    encoder ? requests.body()?.toString() : JSON.stringify(conversation.request());
+    encoder() ? requests.body()?.toString() : JSON.stringify(conversation.request());
 
   function nextRecorded(): EventOf<'request'> | undefined {
     for (let next = unplayed.next(); !next.done; next = unplayed.next()) {
@@ -112,7 +114,8 @@ async function replayPart({ tape, terms, root, original, history }: Stage, repla
     const recorded = nextRecorded();
     // A run that was stopped from outside would have gone on to this request.
     if (!recorded && !wasDone) throw END_OF_TAPE;
-    const isSame = encoder ? made.sha256 === recorded?.sha256 : recorded && textOf(history) === textOf(original);
+    replayed.isByteExact &&= encoder() !== undefined;
+    const isSame = encoder() ? made.sha256 === recorded?.sha256 : recorded && textOf(history) === textOf(original);
     if (isSame) return void replayed.requests++;
     const texts = { recorded: recorded && textOf(original), replayed: textOf(history) };
     replayed.difference = { request: made.number, step: made.step, ...texts };
@@ -130,14 +133,14 @@ async function replayPart({ tape, terms, root, original, history }: Stage, repla
     listen,
   });
   run.sleep = async () => {};
-  const { parts, supervision } = playBack(run, { tape, terms, root, prepare: encoder?.prepare });
+  const { parts, supervision } = playBack(run, { tape, terms, root, encoder });
   try {
     await supervise(run, parts, supervision);
   } catch (error) {
     if (error !== END_OF_TAPE) throw error;
   } finally {
     run.close();
-    await encoder?.close?.();
+    for (const opened of Object.values(encoders)) await opened?.close?.();
   }
   const missed = replayed.difference ? undefined : nextRecorded();
   if (missed)
@@ -149,9 +152,19 @@ async function replayPart({ tape, terms, root, original, history }: Stage, repla
     };
 }
 
+async function encodersFor(terms: Terms) {
+  const { settings } = fromRecord(terms.settings);
+  const other = (named: string | undefined) => encoderFor(named ? settingsFor(named, settings) : {});
+  const [own, fallback, stronger] = await Promise.all([
+    encoderFor(settings),
+    other(settings.fallbackModel),
+    other(settings.strongerModel),
+  ]);
+  return { own, fallback, stronger };
+}
+
 /** The model's own client, of which only `prepare` is called. */
-function encoderFor(terms: Terms) {
-  const { model, baseUrl, effort, contextWindow, maxOutputTokens } = fromRecord(terms.settings).settings;
+function encoderFor({ model, baseUrl, effort, contextWindow, maxOutputTokens }: Settings) {
   if (!model || model.startsWith('local/')) return undefined;
   return createModel(model, { baseUrl, effort, contextWindow, maxOutputTokens, apiKey: 'never-sent', env: {} });
 }

@@ -39,24 +39,26 @@ interface Tape {
   tape: Recorded[];
   terms: Terms;
   root: string;
-  prepare: Model['prepare'] | undefined;
+  /** That of the model whose turn it is, where it can be had. */
+  encoder(): Model | undefined;
 }
 
 export function playBack(
   run: Run,
-  { tape, terms, root, prepare }: Tape,
+  { tape, terms, root, encoder }: Tape,
 ): { parts: LoopParts; supervision: Supervision } {
   const after = byRequest(tape);
   const recorded = <Type extends Recorded['type']>(type: Type) =>
     (after.get(run.state.requests) ?? []).filter((event): event is EventOf<Type> & Recorded => event.type === type);
   const resultOf = (id: string) => recorded('call_finished').find(({ callId }) => callId === id);
 
+  const hasFallenBack = () => recorded('model_changed').some(({ role }) => role === 'fallback');
   const model: Model = {
     id: terms.model,
     reasons: false,
     cost: async () => 0,
     prepare: (request) => ({
-      body: prepare?.(request).body ?? '',
+      body: encoder()?.prepare(request).body ?? '',
       async send(): Promise<Reply | Failure> {
         const [[reply], [failure]] = [recorded('reply'), recorded('request_failed')];
         if (reply) return { type: 'reply', message: reply.message, stop: reply.stop, usage: reply.usage };
@@ -66,7 +68,8 @@ export function playBack(
           kind: failure.kind,
           message: failure.message,
           concession: failure.concession,
-          retryAfterMs: 0,
+          // A wait that is too long makes the loop hand over just where it did.
+          retryAfterMs: hasFallenBack() ? Infinity : 0,
         };
       },
     }),
@@ -96,10 +99,11 @@ export function playBack(
   /** Each piece once, and only what the record has ahead of `until`. */
   async function passOnNews(until?: Recorded['type']): Promise<void> {
     for (const event of after.get(run.state.requests) ?? []) {
-      if (event.type === until) return;
+      // Whoever stops short of something is not yet on the way to the next request.
+      if (event.type === until || (until && LEADS_TO_A_REQUEST.includes(event.type))) return;
       if (!isNews(event) || news.has(event)) continue;
       news.add(event);
-      await run.record(event);
+      if (event.type !== 'model_changed' || event.role !== run.state.standIn) await run.record(event);
     }
   }
   const guard: Guard = {
@@ -114,7 +118,12 @@ export function playBack(
   return {
     parts: {
       model,
-      otherModel: async () => undefined,
+      async otherModel(role) {
+        const change = recorded('model_changed').find((event) => event.role === role);
+        return change && { ...model, id: change.model };
+      },
+      // Compactions come from the record.
+      givenWindow: Infinity,
       environment: nowhere(root),
       tools,
       guards: [guard],
@@ -128,17 +137,21 @@ export function playBack(
   };
 }
 
-const isNews = (event: Recorded) => event.type === 'notice' && GUARD_TOPICS.some((topic) => topic === event.about);
+const LEADS_TO_A_REQUEST: Recorded['type'][] = ['side_request', 'side_reply', 'compaction', 'model_changed'];
 
-/** What was recorded after each request, by its number. */
+const isNews = (event: Recorded) =>
+  event.type === 'notice'
+    ? GUARD_TOPICS.some((topic) => topic === event.about)
+    : LEADS_TO_A_REQUEST.includes(event.type);
+
+/** What was recorded after each request, by its number. A side request belongs with the one before it. */
 function byRequest(tape: Recorded[]): Map<number, Recorded[]> {
   const after = new Map<number, Recorded[]>();
   let group: Recorded[] = [];
   for (const event of tape) {
-    if (event.type === 'request') {
-      group = [];
-      after.set(event.number, group);
-    } else group.push(event);
+    if (event.type === 'request') group = [];
+    else group.push(event);
+    if (event.type === 'request' || event.type === 'side_request') after.set(event.number, group);
   }
   return after;
 }

@@ -78,7 +78,7 @@ function plainItems(turn: AssistantTurn): ResponseInputItem[] {
     name: call.name,
     arguments: call.arguments,
   }));
-  const phase = turn.native?.parts.findLast((item) => item.type === 'message')?.phase as EasyInputMessage['phase'];
+  const phase = turn.native?.phase as EasyInputMessage['phase'];
   return turn.text ? [{ role: 'assistant', content: turn.text, phase }, ...calls] : calls;
 }
 

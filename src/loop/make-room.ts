@@ -1,0 +1,68 @@
+// Carries out a compaction: the policy in context/ decides, and this gives it a file, a model and the journal.
+import { compact } from '../context/compaction.ts';
+import { factsOf } from '../context/note.ts';
+import { roomFor, windowAfterOverflow } from '../context/room.ts';
+import type { Failure, Model } from '../core/model.ts';
+import type { Ending } from '../core/outcome.ts';
+import { statedWindow } from '../models/stated-window.ts';
+import { windowsOf } from './models.ts';
+import type { LoopParts } from './parts.ts';
+import type { Run } from './run.ts';
+import { summarise } from './summarise.ts';
+
+/** After an overflow, the most that may stay of what can be dropped, whatever the window is thought to be. */
+const AFTER_OVERFLOW = 0.75;
+
+/** Gives an ending where no compaction can make the conversation fit. */
+export async function makeRoom(
+  run: Run,
+  parts: LoopParts,
+  model: Model,
+  overflow?: Failure,
+): Promise<Ending | undefined> {
+  const { conversation } = run;
+  const size = conversation.size();
+  const { scale, window: learnt } = conversation.meter.learnt();
+  const window = overflow && windowAfterOverflow(size, scale, statedWindow(overflow.message));
+  const room = roomFor(size, windowsOf(model, parts), { scale, window: window ?? learnt });
+  const floor = size.fixed + size.said;
+  if (room.isTooSmall) return doesNotFit(run, model, room.window, overflow);
+  if (size.total === floor) return doesNotFit(run, model, undefined, overflow);
+  const limit = overflow ? Math.min(room.limit, floor + (size.total - floor) * AFTER_OVERFLOW) : room.limit;
+
+  const file = run.journal.files.openOutput();
+  try {
+    const { tokens, archive, ...changes } = await compact(conversation, limit, {
+      archivePath: file?.path,
+      facts: async () => factsOf(conversation, run.state, await parts.files.changed(run), parts.environment.root),
+      summarise: (steps, most) => summarise(run, parts, { model, limit }, steps, most),
+    });
+    // A resume should have the summary that was cut short, and not a digest in its place.
+    if (run.interruption()) return run.interruption();
+    if (tokens >= size.total) return overflow && doesNotFit(run, model, undefined, overflow);
+    if (!file?.write(Buffer.from(parts.redactor.text(archive)))) {
+      await run.warnOnce('There is no room to save what compaction removes, so the model cannot read it again.');
+    }
+    const [tokensBefore, tokensAfter] = [Math.round(size.total * scale), Math.round(tokens * scale)];
+    const cause = overflow ? 'overflow' : 'near_limit';
+    await run.record({ type: 'compaction', cause, tokensBefore, tokensAfter, window, ...changes });
+    return undefined;
+  } finally {
+    file?.close();
+  }
+}
+
+function doesNotFit(run: Run, model: Model, window: number | undefined, overflow: Failure | undefined): Ending {
+  const { fixed, said } = run.conversation.size();
+  const where = `the window of ${model.id}${window ? `, which is ${window} tokens` : ''}`;
+  const remedy =
+    said > fixed
+      ? 'start a new run with a shorter task, and put long material in a file for the model to read'
+      : 'shorten the instruction files, or offer fewer tools with --tools';
+  const lines = [
+    overflow?.message,
+    `The system prompt and the tools take about ${fixed} tokens and your own messages about ${said}, and none of that is ever dropped. It leaves no room to work in ${where}.`,
+    `Resume with a larger window (--context-window, the server's own setting, or another --model), or ${remedy}.`,
+  ];
+  return { outcome: 'error', reason: 'context_overflow', message: lines.filter(Boolean).join('\n') };
+}

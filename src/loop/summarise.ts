@@ -1,0 +1,69 @@
+// Asks a model for the summary of some steps. Whatever goes wrong, the caller has a digest to fall back on.
+import { type Entry, tokensIn } from '../context/entries.ts';
+import { summaryRequest } from '../context/note.ts';
+import { roomFor } from '../context/room.ts';
+import { messageOf } from '../core/errors.ts';
+import type { Failure, Model, Reply } from '../core/model.ts';
+import { priceOf, windowsOf } from './models.ts';
+import type { LoopParts } from './parts.ts';
+import { isOutage, retryDelay } from './retry.ts';
+import type { Run } from './run.ts';
+
+const MAX_TRIES = 3;
+
+/** `active` is the model that the conversation is with, and the size that its requests are kept under. */
+export async function summarise(
+  run: Run,
+  parts: LoopParts,
+  active: { model: Model; limit: number },
+  steps: readonly Entry[],
+  mostTokens: number,
+): Promise<string | undefined> {
+  const giveUp = (cause: string) =>
+    run
+      .warnOnce(`No summary could be had, so a list of the latest steps stands in for it. ${cause}`)
+      .then(() => undefined);
+  // A local model is opened only now, which may fail.
+  const model = await parts.otherModel('summary').then((other) => other ?? active.model, messageOf);
+  if (typeof model === 'string') return run.interruption() ? undefined : giveUp(model);
+
+  const failures: Failure[] = [];
+  const own = roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), { scale: 1 });
+  let requestTokens = Math.min(active.limit, own.limit);
+  while (true) {
+    const request = model.prepare(summaryRequest(steps, mostTokens, requestTokens, parts.redactor.text));
+    const { body } = request;
+    const number = run.state.requests + 1;
+    await run.record({ type: 'side_request', number, purpose: 'summary', model: model.id, body });
+    const result = await request
+      .send({ signal: run.signal, onDelta() {} })
+      .catch((error: unknown) => run.interruption() ?? Promise.reject(error));
+    if ('outcome' in result) return undefined;
+
+    const spend = await priceOf(run, model, body, result);
+    const text = result.type === 'reply' ? parts.redactor.text(result.message.text).trim().toWellFormed() : '';
+    const failure = result.type === 'reply' ? flawOf(result, text, mostTokens, model) : result.message;
+    await run.record({ type: 'side_reply', number, ...(failure ? { failure } : { text }), spend });
+    if (!failure) return text;
+    // A try that was paid for is the last: the budget is next looked at after the compaction.
+    if (result.type === 'reply' || spend || failures.push(result) >= MAX_TRIES) return giveUp(failure);
+
+    if (result.kind === 'overflow') {
+      await run.warnOnce(`The request for a summary was too long for ${model.id}. Asking again with half of it.`);
+      requestTokens = Math.min(requestTokens, tokensIn(body)) / 2;
+      continue;
+    }
+    const delay = retryDelay(result, { failures, waitedMs: 0, hasAnswered: false });
+    if (delay === undefined || isOutage(failures, delay)) return giveUp(failure);
+    await run.sleep(delay);
+    if (run.interruption()) return undefined;
+  }
+}
+
+function flawOf({ stop, message }: Reply, text: string, mostTokens: number, { id }: Model): string | undefined {
+  if (stop === 'refused') return `${id} refused to write it.`;
+  if (stop !== 'finished') return `The summary from ${id} was cut off.`;
+  if (message.calls.length > 0) return `${id} answered with a tool call.`;
+  if (!text) return `The summary from ${id} was empty.`;
+  return tokensIn(text) > mostTokens ? `The summary from ${id} was too long.` : undefined;
+}
