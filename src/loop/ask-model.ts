@@ -58,7 +58,7 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
     }
     if (retryInMs === undefined) return givingUp(result, failures.length, run.state.standIn === 'fallback');
     if (blamesImages) await run.record({ type: 'images_withdrawn', reason: message });
-    await run.sleep(retryInMs);
+    if (kind !== 'overflow') await run.sleep(retryInMs);
     waitedMs += retryInMs;
   }
 }

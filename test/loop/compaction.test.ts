@@ -1,0 +1,175 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { scriptedModel } from '../../src/testing/index.ts';
+import { musings, outputs, page, playLong, SUMMARY } from '../support/long.ts';
+import { call, DONE, lastText, read, together, write } from '../support/play.ts';
+import { project } from '../support/project.ts';
+
+const fault = (kind: string, message = `a ${kind} fault`) => ({ failure: { kind, message, retryAfterMs: 0 } });
+const largest = (sent: string[]) => Math.max(...sent.map(({ length }) => length / 4));
+const FINISHED = { outcome: 'unverified' };
+
+test('history only grows until the limit; then old outputs go in one batch, and can be read again', async () => {
+  function fetchFirst({ messages }: any) {
+    const [, path, offset, limit] = /read (\S+) with offset (\d+), limit (\d+)/.exec(messages[2].content[0].text);
+    return read(path, { offset: Number(offset), limit: Number(limit) });
+  }
+  const run = await playLong(project(), [...outputs(8), fetchFirst], { sandbox: undefined });
+  expect(run.methods).toEqual(['hid_outputs']);
+  expect(run.outputs.at(-1).replace(/^\d+\t|\n\[Lines.*/gm, '')).toBe(run.outputs[0]);
+  const rewrites = run.sent.filter((body, n) => n > 0 && !body.startsWith(run.sent[n - 1].slice(0, -2)));
+  expect(rewrites).toHaveLength(1);
+  for (const { context } of run.ofType('reply')) expect(context.tokens).toBeLessThanOrEqual(context.limit);
+});
+
+test('the long arguments of old writes are hidden too', async () => {
+  const p = project();
+  const { methods, requests } = await playLong(p, [...Array(9).keys()].map((n) => write(`${n}.txt`, page(n, 3000))));
+  expect(methods).toEqual(['hid_outputs']);
+  const { path, content } = JSON.parse(requests.at(-1).messages[1].calls[0].arguments);
+  expect([path, content.length < 500]).toEqual(['0.txt', true]);
+  expect(readFileSync(/read (\S+)/.exec(content)[1], 'utf8')).toContain(p.text('0.txt'));
+});
+
+test('lost rules: those of the project, the task and a later message outlive a summary that omits them', async () => {
+  const p = project({ 'AGENTS.md': 'Never touch vendor/.' });
+  const { id } = await playLong(p, [write('kept.txt', 'x'), ...musings(3)], { task: 'Use tabs, always.' });
+  const { sent, methods } = await playLong(p, musings(20), { resume: id, message: 'Ask before any rename.' });
+  expect(methods.filter((method) => method === 'summary').length).toBeGreaterThan(1);
+  expect(sent.at(-1)).toMatch(/Never touch vendor\/\..*Use tabs, always\..*changed: kept\.txt.*Ask before any rename\./);
+  expect(sent.at(-1).split(SUMMARY.text)).toHaveLength(2);
+});
+
+test('stale plan: the plan comes from the journal, and the latest request comes after the summary', async () => {
+  const p = project();
+  const todo = (text: string) => call('todo', { items: [{ text, status: 'in_progress' }] });
+  const options = { offeredTools: ['page', 'todo'], summary: { text: 'Pending: plan A.' } };
+  const { id } = await playLong(p, [todo('Do plan A')], options);
+  const { sent } = await playLong(p, [todo('Do plan B'), ...musings(9)], { ...options, resume: id, message: 'Drop A, do B.' });
+  expect(sent.at(-1)).toMatch(/latest one wins.*Pending: plan A\..*\[>\] Do plan B.*Drop A, do B\./);
+  expect(sent.at(-1)).not.toContain('Do plan A');
+});
+
+test('a failed check that brings on a compaction reaches the model whole, and is not forgotten later', async () => {
+  const p = project({ report: page(0, 3000) });
+  const replies = [...musings(5), { text: page(1, 3000) }, ...musings(9)];
+  const { events, requests, sent } = await playLong(p, replies, { checks: ['cat report; false'], maxFixes: 1 });
+  const order = events.map(({ type }) => type).filter((type) => ['notice', 'compaction', 'reply'].includes(type));
+  expect(order.slice(5, 8)).toEqual(['reply', 'notice', 'compaction']);
+  expect(lastText(requests[7])).toContain(p.text('report'));
+  expect(sent.at(-1)).toContain('`cat report; false` failed');
+});
+
+test.each([
+  [12, 'hid_outputs'],
+  [200, 'summary'],
+])('one reply with %i huge results fits, by %s', async (count, method) => {
+  const { result, sent, methods } = await playLong(project(), [together(...outputs(count, 3900))]);
+  expect([result.outcome, methods]).toEqual(['unverified', [method]]);
+  expect(largest(sent)).toBeLessThan(8000);
+});
+
+test.each([
+  ['was empty', { text: ' ' }],
+  ['was cut off', { text: 'Scripted summary.', stop: 'cut_off' }],
+  ['refused', { text: 'Scripted summary.', stop: 'refused' }],
+  ['was too long', { text: 'Scripted summary. '.repeat(2000) }],
+  ['a tool call', { ...SUMMARY, ...write('never', 'x') }],
+  ['overflow fault', fault('overflow')],
+  ['auth fault', fault('auth')],
+])('a summary that cannot be used (%s) gives way to the digest', async (cause, summary) => {
+  const p = project();
+  const { result, warnings, methods, sent, sides } = await playLong(p, musings(9), { summary });
+  expect([result.outcome, methods, p.text('never')]).toEqual(['unverified', ['digest'], undefined]);
+  expect(warnings).toContain(cause);
+  expect(sides.length).toBeLessThanOrEqual(3);
+  expect(sent.at(-1)).toContain('The last of the removed steps');
+  expect(sent.at(-1)).not.toContain(SUMMARY.text);
+});
+
+test('a summariser that keeps failing is asked ever more rarely, and its last summary is carried on', async () => {
+  const summary = (_: any, n: number) => (n === 0 ? SUMMARY : { text: '' });
+  const { methods, sides, sent } = await playLong(project(), musings(70), { summary });
+  expect(methods.length).toBeGreaterThan(11);
+  expect(sides).toHaveLength(6);
+  expect(sent.at(-1)).toContain(SUMMARY.text);
+});
+
+test('overflow: a summary request that is too long is halved, and a hiccup is waited out', async () => {
+  const summary = (_: any, n: number) => [fault('overflow'), fault('transient'), SUMMARY][n];
+  const { methods, sides } = await playLong(project(), musings(9), { summary });
+  expect(methods).toEqual(['summary']);
+  expect(sides[1].length).toBeLessThan(0.6 * sides[0].length);
+});
+
+test('the summary comes from the cheaper model, within its window, is redacted, and counts against the budget', async () => {
+  const p = project({ '.env': 'API_TOKEN=a-made-up-secret-0123456789\n' });
+  const summaryModel = scriptedModel([{ text: 'It is a-made-up-secret-0123456789.', usage: { input: 1e6, output: 0 } }], {
+    prices: { input: 3, output: 0 },
+    contextWindow: 2000,
+  });
+  const options = { summaryModel, modelOptions: { prices: { input: 0, output: 0 } } };
+  const { result, events, id, sides } = await playLong(p, musings(9), { ...options, maxCost: 2 });
+  expect(result).toMatchObject({ reason: 'max_cost', cost_usd: 3 });
+  expect([events.at(-2).type, sides]).toEqual(['compaction', []]);
+  expect(JSON.stringify(summaryModel.requests[0]).length / 4).toBeLessThan(2000);
+  const { sent } = await playLong(p, [], { ...options, resume: id, maxCost: 9 });
+  expect(sent[0]).toMatch(/It is \[/);
+  expect(sent[0]).not.toContain('made-up-secret');
+});
+
+test('a summary can be cancelled, and a resume asks for it again', async () => {
+  const p = project();
+  const controller = new AbortController();
+  const summary = () => new Promise(() => controller.abort());
+  const { result, methods, id } = await playLong(p, musings(9), { summary, signal: controller.signal });
+  expect([result.outcome, methods]).toEqual(['cancelled', []]);
+  expect(await playLong(p, [], { resume: id })).toMatchObject({ result: FINISHED, methods: ['summary'] });
+});
+
+test.each([
+  ['the fixed prompt', { 'AGENTS.md': page(0, 12_000) }, 'Go.', /tools take about 3\d{3} tokens.*3000 tokens\.\n.*--tools/],
+  ["the user's own words", {}, page(0, 12_000), /messages about 3\d{3},.*3000 tokens\.\n.*shorter task/],
+])('loop: a window too small for %s is an error with the numbers', async (_, files, task, message) => {
+  const p = project(files);
+  const { result, requests, id } = await playLong(p, [], { task, contextWindow: 3000 });
+  expect(result).toMatchObject({ outcome: 'error', reason: 'context_overflow', message: expect.stringMatching(message) });
+  expect(requests).toEqual([]);
+  expect((await playLong(p, [], { resume: id, contextWindow: 9000 })).result).toMatchObject(FINISHED);
+});
+
+test('loop: a provider that refuses every size ends the run after a few tries', async () => {
+  const { result, sent } = await playLong(project(), [...musings(5), ...Array(99).fill(fault('overflow'))]);
+  expect(result).toMatchObject({ reason: 'context_overflow', message: expect.stringContaining('--context-window') });
+  expect(sent.length).toBeLessThanOrEqual(5 + 6);
+});
+
+test.each([
+  ['a large window is capped', undefined, 1_000_000, 200_000],
+  ['a given window lifts the cap', 1_000_000, 1_000_000, 968_000],
+  ['a small window leaves room for the reply', undefined, 16_000, 12_000],
+  ['an unknown window is taken to be modest', undefined, undefined, 96_000],
+])('%s', async (_, contextWindow, known, limit) => {
+  const { ofType } = await playLong(project(), [], { contextWindow, modelOptions: { contextWindow: known } });
+  expect(ofType('reply')[0].context.limit).toBe(limit);
+});
+
+test('a believable count moves the limit either way, and a made-up one does not', async () => {
+  async function stepsBeforeCompaction(count: (estimate: number) => number) {
+    const counted = (reply: any) => (request: any) => ({ ...reply, usage: { input: Math.round(count(JSON.stringify(request).length / 4)) } });
+    const { events } = await playLong(project(), outputs(30, 1000).map(counted));
+    return events[events.findIndex(({ type }) => type === 'compaction') + 1].step;
+  }
+  const counts = [(n) => 2 * n, (n) => n, () => 1000, () => 9e6, (n) => 0.7 * n];
+  const [dense, plain, constant, absurd, sparse] = await Promise.all(counts.map(stepsBeforeCompaction));
+  expect(dense).toBeLessThan(0.6 * plain);
+  expect(sparse).toBeGreaterThan(1.3 * plain);
+  expect(absurd).toBe(constant);
+  expect(Math.abs(constant - plain)).toBeLessThanOrEqual(2);
+});
+
+test('duplicate id: an id from before a compaction is not used again', async () => {
+  const sameId = musings(20).map((reply) => ({ ...reply, calls: [{ ...reply.calls[0], id: 'call_0' }] }));
+  const { ofType } = await playLong(project(), [...sameId, DONE]);
+  expect(new Set(ofType('tool_finished').map((event) => event.call_id)).size).toBe(20);
+});

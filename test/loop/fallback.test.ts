@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { replayRun } from '../../src/agent/replay/replay.ts';
+import { fileStore } from '../../src/journal/file-store.ts';
+import { scriptedModel } from '../../src/testing/index.ts';
+import { CLAUDE, COMPATIBLE, GPT } from '../models/support.ts';
+import { musings, outputs, playLong, serveLong, withSummaries } from '../support/long.ts';
+import { DONE, play } from '../support/play.ts';
+import { project } from '../support/project.ts';
+
+const fault = (kind: string, retryAfterMs = 0) => ({ failure: { kind, message: `a ${kind} fault`, retryAfterMs } });
+const spare = (replies: any[], options = {}) => scriptedModel(withSummaries(replies), { id: 'scripted/spare', ...options });
+const replay = (p: any, id: string) => replayRun(fileStore(p.pawlHome).read(id));
+
+test.each([
+  ['an outage', fault('transient'), 3],
+  ['a long wait', fault('transient', 60_000), 1],
+  ['spent quota', fault('quota'), 1],
+])('the fallback takes over after %s, and a replay follows', async (_, failure, tries) => {
+  const p = project();
+  const fallbackModel = spare(outputs(1));
+  const { result, sent, ofType, id } = await playLong(p, Array(9).fill(failure), { fallbackModel });
+  expect([result.outcome, sent.length, fallbackModel.requests.length]).toEqual(['unverified', tries, 2]);
+  expect(ofType('retry')).toHaveLength(tries - 1);
+  expect(ofType('model_changed')).toMatchObject([{ role: 'fallback', model: 'scripted/spare', why: failure.failure.message }]);
+  expect(await replay(p, id)).toEqual({ requests: tries + 2, isByteExact: false });
+});
+
+test.each([
+  ['a bad key', fault('auth'), 'not_authorized'],
+  ['a bad request', fault('rejected'), 'request_rejected'],
+  ['a hiccup', fault('transient'), 'no_checks'],
+])('it does not take over after %s', async (_, failure, reason) => {
+  const fallbackModel = spare([]);
+  const { result } = await playLong(project(), [failure], { fallbackModel });
+  expect([result.reason, fallbackModel.requests]).toEqual([reason, []]);
+});
+
+test("where the fallback is down too, the run ends, and a resume goes back to the run's own model", async () => {
+  const p = project();
+  const fallbackModel = spare([fault('quota')]);
+  const { result, id } = await playLong(p, [fault('quota')], { fallbackModel });
+  expect(result).toMatchObject({ reason: 'quota_exhausted', message: expect.stringContaining('fallback model') });
+  const resumed = await playLong(p, [], { fallbackModel, resume: id });
+  expect([resumed.result.outcome, resumed.sent.length, fallbackModel.requests.length]).toEqual(['unverified', 1, 1]);
+});
+
+test("a fallback with a smaller window gets a conversation that fits, whatever was given for the run's own", async () => {
+  const fallbackModel = spare([], { contextWindow: 4000 });
+  const { result, methods } = await playLong(project(), [...musings(12), fault('quota')], { fallbackModel, contextWindow: 50_000 });
+  expect([result.outcome, methods]).toEqual(['unverified', ['summary']]);
+  for (const request of fallbackModel.requests) expect(JSON.stringify(request).length / 4).toBeLessThan(4000);
+});
+
+test('a fallback at another provider, with a window that it does not state, and the way back, replay byte for byte', async () => {
+  const p = project();
+  const thinking = (count: number) => musings(count).map((reply) => ({ ...reply, reasoning: 'Hm.' }));
+  const own = await serveLong(p, CLAUDE, [...thinking(20), { status: 402 }, DONE]);
+  const other = await serveLong(p, GPT, withSummaries(thinking(2)), { contextLimit: 5000 });
+  const options = { ...own.options, contextWindow: 50_000, fallbackModel: `${GPT}@${other.options.baseUrl}` };
+  const { result, id } = await play(p, [], options);
+  expect(result).toMatchObject({ outcome: 'unverified', steps: 23 });
+  expect((await play(p, [], { ...options, resume: id, message: 'More.' })).result.outcome).toBe('unverified');
+  expect(own.server.requests.map(({ rejected }) => rejected)).toEqual(Array(22).fill(undefined));
+  const asked = other.server.requests.filter(({ body }) => body.tools);
+  expect(await replay(p, id)).toEqual({ requests: 22 + asked.length, isByteExact: true });
+});
+
+test("what the fallback's server refuses changes nothing for the run's own model", async () => {
+  const p = project();
+  const own = await serveLong(p, COMPATIBLE, [{ text: '' }, { status: 402 }, DONE]);
+  const other = await serveLong(p, COMPATIBLE, [DONE]);
+  const options = { ...own.options, fallbackModel: `openai-compatible/mistral@${other.options.baseUrl}` };
+  const { id } = await play(p, [], options);
+  await play(p, [], { ...options, resume: id, message: 'More.' });
+  const standIns = (server: any) => server.requests.at(-1).text.includes('(No reply yet.)');
+  expect([standIns(own.server), standIns(other.server)]).toEqual([false, true]);
+  expect(await replay(p, id)).toEqual({ requests: 5, isByteExact: true });
+});
