@@ -7,6 +7,7 @@ import { scriptedModel } from '../../src/testing/index.ts';
 import { EVERY_PROVIDER } from '../models/support.ts';
 import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
 import { eventsOf, expectGrowingPrefix, killedAfter, logOf } from '../support/crash.ts';
+import { musings, playLong } from '../support/long.ts';
 import { bash, DONE, edit, lastText, play, read, thenDone, together, write } from '../support/play.ts';
 import { BUGGY, project } from '../support/project.ts';
 import { UNATTENDED_FLAGS } from '../support/walls.ts';
@@ -218,18 +219,19 @@ test('a full disk stops the run before a side effect that it could not record, a
   expect(ran()).toContain('29');
 });
 
-test('an image is stored once and the log grows evenly, over 50 resumes', async () => {
+test('an image is stored once and the log grows evenly, over 50 compactions and resumes', async () => {
   const header = Buffer.from('89504e470d0a1a0a0000000d4948445200000001000000010806000000', 'hex');
   const p = project({ 'a.png': Buffer.concat([header, Buffer.alloc(20_000, 7)]) });
-  const { id } = await play(p, [read('a.png')], { sandbox: 'off' });
+  const { id } = await playLong(p, [read('a.png'), ...musings(7)]);
   const sizes = [];
   for (let round = 0; round < 50; round++) {
-    const { requests } = await play(p, [], { resume: id, message: 'More.' });
-    expect(requests[0].messages[2].content.some(({ type }: any) => type === 'image')).toBe(true);
+    const { sent, methods } = await playLong(p, [read('a.png'), ...musings(6)], { resume: id, message: 'More.' });
+    expect(sent[1]).toContain('"type":"image"');
+    expect(methods).toContain('summary');
     sizes.push(statSync(logOf(p)).size);
   }
   expect(readdirSync(join(dirname(logOf(p)), 'blobs'))).toHaveLength(1);
-  expect(sizes[49] - sizes[48]).toBeLessThan(1.1 * (sizes[1] - sizes[0]));
+  expect(sizes[49] - sizes[39]).toBeLessThan(1.2 * (sizes[10] - sizes[0]));
 });
 
 test('a credential in the base URL is not stored, so a resume needs it again', async () => {

@@ -7,7 +7,11 @@ import { project } from '../support/project.ts';
 /** Two requests of 20,000 and 21,000 tokens, with `between` in between. */
 function missAfter(between: any[], { cacheWrite = 20_000, cacheRead = 0, minutes = 1 } = {}) {
   const meter = createMeter();
-  const first = [{ type: 'run_started', model: 'a', tools: [] }, { type: 'request' }, { type: 'reply', usage: { ...NO_USAGE, input: 20_000, cacheWrite } }];
+  const first = [
+    { type: 'run_started', model: 'a', tools: [] },
+    { type: 'request' },
+    { type: 'reply', usage: { ...NO_USAGE, input: 20_000, cacheWrite } },
+  ];
   for (const event of [...first, ...between]) meter.apply(event, 20_000, 0);
   meter.apply({ type: 'request' } as any, 21_000, minutes * 60_000);
   return meter.cacheMiss({ ...NO_USAGE, input: 21_000, cacheRead });

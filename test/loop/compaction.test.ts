@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scriptedModel } from '../../src/testing/index.ts';
-import { musings, outputs, page, playLong, SUMMARY } from '../support/long.ts';
+import { musings, outputs, page, pages, playLong, SUMMARY } from '../support/long.ts';
 import { call, DONE, lastText, read, together, write } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
@@ -24,7 +24,10 @@ test('history only grows until the limit; then old outputs go in one batch, and 
 
 test('the long arguments of old writes are hidden too', async () => {
   const p = project();
-  const { methods, requests } = await playLong(p, [...Array(9).keys()].map((n) => write(`${n}.txt`, page(n, 3000))));
+  const { methods, requests } = await playLong(
+    p,
+    [...Array(9).keys()].map((n) => write(`${n}.txt`, page(n, 3000))),
+  );
   expect(methods).toEqual(['hid_outputs']);
   const { path, content } = JSON.parse(requests.at(-1).messages[1].calls[0].arguments);
   expect([path, content.length < 500]).toEqual(['0.txt', true]);
@@ -36,16 +39,27 @@ test('lost rules: those of the project, the task and a later message outlive a s
   const { id } = await playLong(p, [write('kept.txt', 'x'), ...musings(3)], { task: 'Use tabs, always.' });
   const { sent, methods } = await playLong(p, musings(20), { resume: id, message: 'Ask before any rename.' });
   expect(methods.filter((method) => method === 'summary').length).toBeGreaterThan(1);
-  expect(sent.at(-1)).toMatch(/Never touch vendor\/\..*Use tabs, always\..*changed: kept\.txt.*Ask before any rename\./);
+  expect(sent.at(-1)).toMatch(
+    /Never touch vendor\/\..*Use tabs, always\..*changed: kept\.txt.*Ask before any rename\./,
+  );
   expect(sent.at(-1).split(SUMMARY.text)).toHaveLength(2);
 });
 
 test('stale plan: the plan comes from the journal, and the latest request comes after the summary', async () => {
   const p = project();
   const todo = (text: string) => call('todo', { items: [{ text, status: 'in_progress' }] });
-  const options = { offeredTools: ['page', 'todo'], summary: { text: 'Pending: plan A.' } };
+  const declare = ({ items }: any) => ({
+    effect: { type: 'read' },
+    run: async () => ({ content: [], says: { type: 'plan', items } }),
+  });
+  const planner = { ...pages, name: 'todo', accept: async (input: any) => declare(input) };
+  const options = { tools: [pages, planner], offeredTools: ['page', 'todo'], summary: { text: 'Pending: plan A.' } };
   const { id } = await playLong(p, [todo('Do plan A')], options);
-  const { sent } = await playLong(p, [todo('Do plan B'), ...musings(9)], { ...options, resume: id, message: 'Drop A, do B.' });
+  const { sent } = await playLong(p, [todo('Do plan B'), ...musings(9)], {
+    ...options,
+    resume: id,
+    message: 'Drop A, do B.',
+  });
   expect(sent.at(-1)).toMatch(/latest one wins.*Pending: plan A\..*\[>\] Do plan B.*Drop A, do B\./);
   expect(sent.at(-1)).not.toContain('Do plan A');
 });
@@ -104,10 +118,13 @@ test('overflow: a summary request that is too long is halved, and a hiccup is wa
 
 test('the summary comes from the cheaper model, within its window, is redacted, and counts against the budget', async () => {
   const p = project({ '.env': 'API_TOKEN=a-made-up-secret-0123456789\n' });
-  const summaryModel = scriptedModel([{ text: 'It is a-made-up-secret-0123456789.', usage: { input: 1e6, output: 0 } }], {
-    prices: { input: 3, output: 0 },
-    contextWindow: 2000,
-  });
+  const summaryModel = scriptedModel(
+    [{ text: 'It is a-made-up-secret-0123456789.', usage: { input: 1e6, output: 0 } }],
+    {
+      prices: { input: 3, output: 0 },
+      contextWindow: 2000,
+    },
+  );
   const options = { summaryModel, modelOptions: { prices: { input: 0, output: 0 } } };
   const { result, events, id, sides } = await playLong(p, musings(9), { ...options, maxCost: 2 });
   expect(result).toMatchObject({ reason: 'max_cost', cost_usd: 3 });
@@ -128,12 +145,21 @@ test('a summary can be cancelled, and a resume asks for it again', async () => {
 });
 
 test.each([
-  ['the fixed prompt', { 'AGENTS.md': page(0, 12_000) }, 'Go.', /tools take about 3\d{3} tokens.*3000 tokens\.\n.*--tools/],
+  [
+    'the fixed prompt',
+    { 'AGENTS.md': page(0, 12_000) },
+    'Go.',
+    /tools take about 3\d{3} tokens.*3000 tokens\.\n.*--tools/,
+  ],
   ["the user's own words", {}, page(0, 12_000), /messages about 3\d{3},.*3000 tokens\.\n.*shorter task/],
 ])('loop: a window too small for %s is an error with the numbers', async (_, files, task, message) => {
   const p = project(files);
   const { result, requests, id } = await playLong(p, [], { task, contextWindow: 3000 });
-  expect(result).toMatchObject({ outcome: 'error', reason: 'context_overflow', message: expect.stringMatching(message) });
+  expect(result).toMatchObject({
+    outcome: 'error',
+    reason: 'context_overflow',
+    message: expect.stringMatching(message),
+  });
   expect(requests).toEqual([]);
   expect((await playLong(p, [], { resume: id, contextWindow: 9000 })).result).toMatchObject(FINISHED);
 });
@@ -156,7 +182,10 @@ test.each([
 
 test('a believable count moves the limit either way, and a made-up one does not', async () => {
   async function stepsBeforeCompaction(count: (estimate: number) => number) {
-    const counted = (reply: any) => (request: any) => ({ ...reply, usage: { input: Math.round(count(JSON.stringify(request).length / 4)) } });
+    const counted = (reply: any) => (request: any) => ({
+      ...reply,
+      usage: { input: Math.round(count(JSON.stringify(request).length / 4)) },
+    });
     const { events } = await playLong(project(), outputs(30, 1000).map(counted));
     return events[events.findIndex(({ type }) => type === 'compaction') + 1].step;
   }

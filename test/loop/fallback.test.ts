@@ -8,7 +8,8 @@ import { DONE, play } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
 const fault = (kind: string, retryAfterMs = 0) => ({ failure: { kind, message: `a ${kind} fault`, retryAfterMs } });
-const spare = (replies: any[], options = {}) => scriptedModel(withSummaries(replies), { id: 'scripted/spare', ...options });
+const spare = (replies: any[], options = {}) =>
+  scriptedModel(withSummaries(replies), { id: 'scripted/spare', ...options });
 const replay = (p: any, id: string) => replayRun(fileStore(p.pawlHome).read(id));
 
 test.each([
@@ -21,7 +22,9 @@ test.each([
   const { result, sent, ofType, id } = await playLong(p, Array(9).fill(failure), { fallbackModel });
   expect([result.outcome, sent.length, fallbackModel.requests.length]).toEqual(['unverified', tries, 2]);
   expect(ofType('retry')).toHaveLength(tries - 1);
-  expect(ofType('model_changed')).toMatchObject([{ role: 'fallback', model: 'scripted/spare', why: failure.failure.message }]);
+  expect(ofType('model_changed')).toMatchObject([
+    { role: 'fallback', model: 'scripted/spare', why: failure.failure.message },
+  ]);
   expect(await replay(p, id)).toEqual({ requests: tries + 2, isByteExact: false });
 });
 
@@ -46,7 +49,10 @@ test("where the fallback is down too, the run ends, and a resume goes back to th
 
 test("a fallback with a smaller window gets a conversation that fits, whatever was given for the run's own", async () => {
   const fallbackModel = spare([], { contextWindow: 4000 });
-  const { result, methods } = await playLong(project(), [...musings(12), fault('quota')], { fallbackModel, contextWindow: 50_000 });
+  const { result, methods } = await playLong(project(), [...musings(12), fault('quota')], {
+    fallbackModel,
+    contextWindow: 50_000,
+  });
   expect([result.outcome, methods]).toEqual(['unverified', ['summary']]);
   for (const request of fallbackModel.requests) expect(JSON.stringify(request).length / 4).toBeLessThan(4000);
 });

@@ -22,7 +22,8 @@ export const pages = defineTool({
 
 let next = 0;
 /** Steps whose bulk is output, which can be hidden. */
-export const outputs = (count: number, chars = 3000) => Array.from({ length: count }, () => call('page', { n: next++, chars }));
+export const outputs = (count: number, chars = 3000) =>
+  Array.from({ length: count }, () => call('page', { n: next++, chars }));
 /** Steps whose bulk is prose, which only a summary can shorten. */
 export const musings = (count: number) => outputs(count, 40).map((reply) => ({ ...reply, text: page(next++, 3000) }));
 
@@ -46,7 +47,10 @@ export async function playLong(where: Project, replies: any[], { summary, ...opt
   return { ...played, methods, sent: texts(true), sides: texts(false) };
 }
 
-const KEYS = ['ANTHROPIC', 'OPENAI', 'GEMINI', 'OPENROUTER', 'DEEPSEEK'].map((name) => [`${name}_API_KEY`, 'made-up-key']);
+const KEYS = ['ANTHROPIC', 'OPENAI', 'GEMINI', 'OPENROUTER', 'DEEPSEEK'].map((name) => [
+  `${name}_API_KEY`,
+  'made-up-key',
+]);
 
 /** The strict server, and the options that point a run at it as `model`. */
 export async function serveLong(where: Project, model: string, script: any, options?: ScriptedServerOptions) {
