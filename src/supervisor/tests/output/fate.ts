@@ -1,0 +1,79 @@
+import { posix } from 'node:path';
+import type { Survey } from '../survey.ts';
+import { type CheckRun, compareFailures, haveSameOutput } from './compare.ts';
+import { ALL_TESTS, NOT_LOADED, SEPARATOR } from './findings.ts';
+
+type Added = Survey['added'][number];
+type Fate = 'passed' | 'failed' | 'unknown';
+
+/** How the added tests of one file fared in a run of a check. `atStart` is the same check without any added test. */
+export function fateOf(added: Added, run: CheckRun, atStart?: CheckRun): Fate {
+  const { path, names } = added;
+  const here = (reported: string[]) => reported.map((name) => locate(name, path)).filter((it) => it.isHere !== false);
+  const [failed, passed] = [here(run.report.failed), here(run.report.passed)];
+  const isBroken = ({ isHere, test }: Located) =>
+    test === NOT_LOADED ? (isHere ?? run.output.includes(posix.basename(path))) : isHere && /^TS\d+: /.test(test);
+  if (failed.some((it) => isBroken(it) || names.some((name) => isCalled(it, name)))) return 'failed';
+  if (passed.some(({ isHere, test }) => isHere && test === ALL_TESTS)) return 'passed';
+  if (names.length > 0 && names.every((name) => passed.some((it) => isCalled(it, name)))) return 'passed';
+  if (!atStart || run.exitCode === null || atStart.exitCode === null) return 'unknown';
+
+  const { fresh } = compareFailures(atStart, run);
+  const [before, after] = [atStart.report.passedCount, run.report.passedCount];
+  const hasMorePasses = after !== undefined && after - (before ?? 0) >= Math.max(names.length, 1);
+  if (run.exitCode === 0) {
+    // Without a sign of the new tests, the check may never have run them.
+    return hasMorePasses || (after === undefined && !haveSameOutput(atStart, run)) ? 'passed' : 'unknown';
+  }
+  // Names that are built at run time cannot be matched, but their file can.
+  if (here(fresh).some(({ isHere }) => isHere) && run.report.passedCount !== undefined) return 'failed';
+  if (run.report.failed.length === 0) return atStart.exitCode === 0 ? 'failed' : 'unknown';
+  return run.report.isComplete && hasMorePasses && here(fresh).length === 0 ? 'passed' : 'unknown';
+}
+
+interface Located {
+  /** Whether the runner puts it in the file, or its package. Absent where the runner does not say. */
+  isHere?: boolean;
+  /** The suites and the test. */
+  steps: string;
+  test: string;
+}
+
+function locate(reported: string, path: string): Located {
+  const name = reported.replace(/ #\d+$/, '');
+  const [first = '', ...rest] = name.split(SEPARATOR);
+  const located = { steps: SEPARATOR + name, test: rest.at(-1) ?? first };
+  const endsWith = (long: string, short: string) => `/${long}`.endsWith(`/${short}`);
+  if (/\.([cm]?[jt]sx?|py|rs|java|kt)$/.test(first)) {
+    const isHere = endsWith(path, first) || endsWith(first, path);
+    // Node reports a file without tests of its own kind as one test.
+    return { ...located, isHere, test: rest.length ? located.test : ALL_TESTS };
+  }
+  if (rest.length === 0) return located;
+  if (path.endsWith('.go')) {
+    const folder = posix.dirname(path);
+    // The module's own name is not known, and so neither is that of the package at its root.
+    return { ...located, isHere: folder === '.' ? undefined : endsWith(first, posix.basename(folder)) };
+  }
+  if (/\.(java|kt|scala|groovy)$/.test(path)) {
+    return { ...located, isHere: endsWith(path.replace(/\.\w+$/, ''), first.replace(/\$.*/, '').replaceAll('.', '/')) };
+  }
+  return located;
+}
+
+/** Parameters and subtests follow the name. In a title, `%s` and `${x}` stand for anything. */
+function isCalled({ steps }: Located, name: string): boolean {
+  const title = name.replaceAll('::', SEPARATOR);
+  const [start = '', ...pieces] = title.split(/%[sdifjop#]|\$\{[^}]*\}|\$[a-z][\w.]*/);
+  if (pieces.length === 0) {
+    const whole = SEPARATOR + title;
+    const isIdentifier = /^[\w:]+$/.test(name);
+    const follows = isIdentifier
+      ? [SEPARATOR, '[', '(', ...(/^Test|^Fuzz/.test(name) ? ['/'] : []), ' (']
+      : [SEPARATOR];
+    return steps.endsWith(whole) || follows.some((next) => steps.includes(whole + next));
+  }
+  let at = steps.indexOf(SEPARATOR + start);
+  for (const piece of pieces) if (at >= 0) at = steps.indexOf(piece, at);
+  return at >= 0 && /\w/.test(start + pieces.join(''));
+}
