@@ -4,11 +4,12 @@ import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { measureApprovals } from './recorded/approvals.mjs';
+import { measureContext } from './recorded/context.mjs';
 import { readRuns } from './recorded/runs.mjs';
 import { measureSpinning } from './recorded/spinning.mjs';
 
 /** Each takes the runs and gives `{ lines, figures, passed }`. The figures of all make the last line. */
-const MEASURES = [measureApprovals, measureSpinning];
+const MEASURES = [measureApprovals, measureSpinning, measureContext];
 
 const root = join(import.meta.dirname, '..');
 const args = process.argv.slice(2);

@@ -57,7 +57,14 @@ test('a loop is stopped, edits of any kind make it a warning, and odd runs are c
   const odd = [undefined, [], [null, {}, { tool: null }, { tool: 'bash' }]].map((steps) => ({ resolved: true, steps }));
   expect(benchRuns([...failed, ...odd])).toMatchObject({
     status: 0,
-    figures: { resolved: 3, resolved_warned: 0, unresolved: 4, unresolved_stopped: 1, unresolved_warned: 4 },
+    figures: {
+      cost_ratio: 1,
+      resolved: 3,
+      resolved_warned: 0,
+      unresolved: 4,
+      unresolved_stopped: 1,
+      unresolved_warned: 4,
+    },
   });
 });
 
