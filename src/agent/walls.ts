@@ -70,7 +70,8 @@ export async function choosePlace(setup: Setup): Promise<Place> {
     return confined(
       `container ${image}`,
       (boundary) => openContainer(boundary, options),
-      async (trial, boundary) => (await import('./trials/walled.ts')).containerTrial(trial, boundary, options),
+      async (trial, boundary, run) =>
+        (await import('./trials/in-container.ts')).containerTrial(trial, boundary, options, run),
     );
   }
   if (mode === 'off') return bare([], '');
@@ -82,7 +83,7 @@ export async function choosePlace(setup: Setup): Promise<Place> {
     return confined(backEnd.name, open, async (trial, boundary, run) => {
       const base = run ?? (await open(boundary));
       if (!run) trial.atEnd(base.close);
-      return (await import('./trials/walled.ts')).sandboxTrial(trial, boundary, base);
+      return (await import('./trials/in-sandbox.ts')).sandboxTrial(trial, boundary, base);
     });
   }
   const lack = `No sandbox is to be had. ${backEnd.problem}`;

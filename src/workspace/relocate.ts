@@ -7,7 +7,7 @@ import { MIB } from '../core/format.ts';
 import { literal } from './compiled-from.ts';
 import { keepTimes, targetOf } from './copy-folder.ts';
 import { childOf, namesIn, onDisk, parentsOf, readPlainFile, resolveLinks, statOf, within } from './disk.ts';
-import { textIn } from './repository.ts';
+import { repositoryAt, textIn } from './repository.ts';
 import { createEntry } from './write-entry.ts';
 
 /** Files that tools fill with full paths: Python's, launchers, git's, and those of generated builds. */
@@ -67,6 +67,8 @@ export function relocation(store: string, folders: string[]) {
         const path = childOf(parent, name);
         if (name === '.git' || statOf(store + path) || within(path, store) !== undefined) continue;
         const real = resolveLinks(path);
+        // Another checkout of the same repository would lead git to the real one.
+        if (!isCopied(real) && isCopied(repositoryAt(real)?.commonFolder ?? '')) continue;
         symlinkSync(onDisk(isCopied(real) ? store + real : path), onDisk(store + path));
       }
     }

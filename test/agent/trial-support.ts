@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { AgentOptions } from '../../src/agent/options.ts';
 import { setUp } from '../../src/agent/setup.ts';
+import { sandboxTrial } from '../../src/agent/trials/in-sandbox.ts';
 import { openTrial } from '../../src/agent/trials/trial.ts';
-import { sandboxTrial } from '../../src/agent/trials/walled.ts';
 import { choosePlace } from '../../src/agent/walls.ts';
 import type { Environment } from '../../src/core/environment.ts';
 import type { Override } from '../../src/core/versions.ts';
@@ -44,14 +44,21 @@ export async function trialsOf(where: Project, options: Partial<AgentOptions> = 
   };
 }
 
-export function sandboxTrials(backEnd: BackEnd, where: Project, changes: Partial<Boundary> = {}): Trials {
+export function sandboxTrials(
+  backEnd: BackEnd,
+  where: Project,
+  changes: Partial<Boundary> = {},
+  canMount = true,
+): Trials {
   const boundary = boundaryOf(where, changes);
   const real = openSandbox(boundary, backEnd);
   const request = { ...boundary, dataFolder: where.pawlHome };
   return {
     real: closedLater(real),
     open: async (overrides, signal = NEVER) =>
-      closedLater(await openTrial({ ...request, overrides, signal }, (trial) => sandboxTrial(trial, boundary, real))),
+      closedLater(
+        await openTrial({ ...request, overrides, signal }, (trial) => sandboxTrial(trial, boundary, real, canMount)),
+      ),
   };
 }
 

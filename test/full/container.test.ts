@@ -6,6 +6,7 @@ import { rgPath } from '@vscode/ripgrep';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Boundary } from '../../src/environments/boundary.ts';
 import { openContainer } from '../../src/environments/container/open-container.ts';
+import { file, leftovers, said, stateOf, trialsOf } from '../agent/trial-support.ts';
 import { begin, boundaryOf, CONTAINER, run } from '../environments/conformance-open.ts';
 import { conforms } from '../environments/conformance-suite.ts';
 import { PATIENTLY, sleepers, uniqueSeconds } from '../environments/owner.ts';
@@ -67,6 +68,28 @@ describe.runIf(hasPodman || process.env.PAWL_TEST_REQUIRE_CONTAINER === '1')('a 
     );
     expect(await sh('ls /sys/class/net')).toBe('lo\n');
     expect(await sh(`ls ${where.base}; [ -w "$HOME" ] && echo home`)).toBe('work\nhome\n');
+  });
+
+  test("a trial has the variant in the workspace's place, and what the run left in its container", async () => {
+    const where = project({ 'app/test': 'new', 'app/added/test': '', 'app/.env': 'SECRET', top: 'top' }, { git: true });
+    const containers = prepare(where);
+    const permissions = { deny: [`read:${where.at('app/.env')}`] };
+    const options = {
+      cwd: where.at('app'),
+      container: CONTAINER.image,
+      containerOptions: { engine: 'podman' as const },
+    };
+    const trials = await trialsOf(where, { ...options, permissions });
+    await said(trials.real, 'printf installed > ~/package');
+    const [before, images] = [stateOf(where), podman(['images', '--format={{.Repository}}'])];
+    const trial = await trials.open([file('test', 'old'), { path: 'added/test' }]);
+    const script = `cat ${where.at('app/test')} .env ../top ~/package; ls; echo trial > ~/package
+      echo 2>/dev/null > ../top || echo 2>/dev/null > ../.git/config || git commit -qm Trial test && git log -1 --format=%s`;
+    expect(await said(trial, script)).toBe('oldtopinstalledtest\nTrial\n');
+    await trial.close();
+    expect(await said(trials.real, 'cat test ~/package')).toBe('newinstalled');
+    expect([stateOf(where), leftovers(where), containers().length]).toEqual([before, [], 1]);
+    expect(podman(['images', '--format={{.Repository}}'])).toBe(images);
   });
 
   test('keeps to its memory and CPU limits, and goes on after one is hit', async () => {

@@ -1,5 +1,6 @@
 // Real package managers in the sandbox, against registries that these tests serve. Each finds `old` in the user's
-// cache with the network off, is refused `fresh`, gets it with one grant, and leaves the user's cache as it was.
+// cache with the network off, is refused `fresh`, gets it with one grant, has it in a trial too, and
+// leaves the user's cache as it was.
 import { execFile, execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { userInfo } from 'node:os';
@@ -8,7 +9,8 @@ import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { removeFolder } from '../../src/environments/sandbox/run-folder.ts';
 import type { BackEnd } from '../../src/environments/sandbox/sandbox.ts';
-import { onEachBackEnd, sandboxed, serve, withoutOverlays } from '../environments/sandbox/support.ts';
+import { sandboxTrials } from '../agent/trial-support.ts';
+import { onEachBackEnd, run, serve, withoutOverlays } from '../environments/sandbox/support.ts';
 import { type Files, project, writeFiles } from '../support/project.ts';
 
 /** An address kept for documentation. Tools reach it only through the test's own proxy, which answers for it. */
@@ -154,7 +156,11 @@ async function exercise(toolchain: Toolchain, backEnd: BackEnd, overlays: boolea
     place.sh('cd; find . \\( -path ./pawl -o -path ./.config \\) -prune -o -type f -printf "%p %s %T@\\n" | sort');
   const before = usersFiles();
 
-  const { sh, shWith, environment } = sandboxed(overlays ? backEnd : withoutOverlays(backEnd, place), place, { env });
+  const { real: environment, open } = sandboxTrials(overlays ? backEnd : withoutOverlays(backEnd, place), place, {
+    env,
+  });
+  const sh = (text: string) => run(environment, text);
+  const shWith = (access: string[], text: string) => run(environment.confinement?.widen(access) ?? environment, text);
   const passes = ({ code, denials, output }: Awaited<ReturnType<typeof sh>>) =>
     expect([code, denials], output).toEqual([0, []]);
   try {
@@ -162,6 +168,12 @@ async function exercise(toolchain: Toolchain, backEnd: BackEnd, overlays: boolea
     const refused = await sh(script('fresh', false));
     expect([refused.code === 0, refused.denials], refused.output).toEqual([false, [`net:${HOST}`]]);
     passes(await shWith(refused.denials ?? [], script('fresh', false)));
+    // Landlock stacks the caches in the same way for every tool.
+    if (backEnd.name === 'bubblewrap' || toolchain.program === 'cargo') {
+      const trial = await open([]);
+      passes(await run(trial, script('fresh', true)));
+      await trial.close();
+    }
     passes(await sh(script('fresh', true)));
     expect((await sh('grep -rs SECRET ~')).output).toBe('');
     expect(usersFiles()).toBe(before);

@@ -50,7 +50,6 @@ export async function openTrial(request: TrialRequest, open: (trial: Trial) => P
   async function makeFolder(kind: 'hidden' | 'temporary'): Promise<string> {
     parent = parents[kind].map(resolveLinks).find((path) => !folders.some((folder) => isWithin(folder, path)));
     if (!parent) throw new PawlError('environment', `A trial needs room outside ${root}. Work in a folder below it.`);
-    await sweepTrials(parent);
     const folder = await makeTrialFolder(parent, root);
     steps.push(folder.remove);
     return folder.path;
@@ -78,6 +77,7 @@ export async function openTrial(request: TrialRequest, open: (trial: Trial) => P
   const close = () => (closing ??= end());
 
   try {
+    for (const path of new Set(Object.values(parents).flat())) await sweepTrials(path);
     const environment = await open({
       ...request,
       signal: AbortSignal.any([signal, ending.signal]),

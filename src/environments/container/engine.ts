@@ -64,10 +64,15 @@ async function examine(called: EngineName, client: Client, image: string): Promi
 }
 
 /** The text is the answer, or else the complaint. */
-export function runClient({ program, env }: Client, args: string[]): Promise<{ ok: boolean; text: string }> {
+export function runClient(
+  { program, env }: Client,
+  args: string[],
+  { deadlineMs = DEADLINE_MS, signal }: { deadlineMs?: number; signal?: AbortSignal } = {},
+): Promise<{ ok: boolean; text: string }> {
   return new Promise((resolve) => {
-    execFile(program, args, { cwd: '/', env, timeout: DEADLINE_MS, killSignal: 'SIGKILL' }, (error, stdout, stderr) => {
-      const complaint = error?.killed ? `no answer in ${DEADLINE_MS / 1000} s` : stderr.trim() || error?.message;
+    const options = { cwd: '/', env, timeout: deadlineMs, signal, killSignal: 'SIGKILL' } as const;
+    execFile(program, args, options, (error, stdout, stderr) => {
+      const complaint = error?.killed ? `no answer in ${deadlineMs / 1000} s` : stderr.trim() || error?.message;
       resolve({ ok: !error, text: error ? (complaint ?? '').slice(0, 1000) : stdout.trim() });
     });
   });

@@ -7,7 +7,7 @@ import { resolved } from '../sandbox/host-files.ts';
 import { watchPaths } from '../sandbox/path-watch.ts';
 import { randomName } from '../watchdog.ts';
 import { containerCommands } from './commands.ts';
-import { findEngine } from './engine.ts';
+import { type Engine, findEngine } from './engine.ts';
 import { containerFiles } from './files.ts';
 import { startContainer } from './first-process.ts';
 import { type MountPlan, planMounts } from './mounts.ts';
@@ -16,7 +16,12 @@ import { containerVariables } from './variables.ts';
 
 export type { ContainerOptions };
 
-export async function openContainer(boundary: Boundary, options: ContainerOptions): Promise<Environment> {
+export interface Container extends Environment {
+  engine: Engine;
+  name: string;
+}
+
+export async function openContainer(boundary: Boundary, options: ContainerOptions): Promise<Container> {
   checkRequest(boundary, options);
   const { root } = boundary;
   const engine = await findEngine(options.image, options.engine, boundary.env, root);
@@ -69,7 +74,7 @@ export async function openContainer(boundary: Boundary, options: ContainerOption
     },
     close: () => (closing ??= close()),
   };
-  return environment;
+  return { ...environment, engine, name };
 }
 
 function isInForce(rule: Rule, plan: MountPlan, hasNetwork: boolean): boolean {

@@ -34,7 +34,7 @@ export function sourceInCopy(boundary: Boundary, path: string, writable: boolean
 
 export function mountsInVariant(mounts: Mount[], zones: readonly Zone[], boundary: Boundary): Mount[] {
   const { variant } = boundary;
-  if (!variant || variant.overlay) return mounts;
+  if (!variant) return mounts;
   // A folder with the same rights as the one around it has had no mount of its own so far.
   const added = variant.folders.flatMap((path): Mount[] => {
     const zone = zoneAt(zones, path);
@@ -44,7 +44,7 @@ export function mountsInVariant(mounts: Mount[], zones: readonly Zone[], boundar
   return [...mounts, ...added]
     .sort((a, b) => a.path.length - b.path.length)
     .map((mount) =>
-      mount.type === 'bind' && mount.source === mount.path
+      !variant.overlay && mount.type === 'bind' && mount.source === mount.path
         ? { ...mount, source: sourceInCopy(boundary, mount.path, mount.writable) }
         : mount,
     );
@@ -60,7 +60,7 @@ export function underOverlays(variant: Variant | undefined, backEnd: BackEnd, co
     symlinkSync(path, join(folder, 'lower'));
     symlinkSync(variant.store + path, join(folder, 'upper'));
     // Without `volatile`, the end of the trial would wait for the whole disk to be written out.
-    const options = `${variant.overlay},volatile,lowerdir=lower,upperdir=upper,workdir=work`;
+    const options = `${variant.overlay},index=off,volatile,lowerdir=lower,upperdir=upper,workdir=work`;
     return `${shellLine('cd', folder)}; ${shellLine('mount', '-n', '-t', 'overlay', '-o', options, 'overlay', path)}`;
   });
   const script = [...lines, 'cd /', 'exec "$@"'].join('\n');
@@ -75,7 +75,7 @@ export async function overlayOptions(variant: Variant, backEnd: BackEnd): Promis
   const isOwn = (path: string) => statOf(path)?.uid === process.getuid?.() && statOf(path)?.gid === process.getgid?.();
   if (variant.folders.some((folder) => holdsMount(folder) || !(backEnd.privileged || isOwn(folder)))) return undefined;
   // Only root's kind can rename a folder that was there before.
-  for (const overlay of [...(backEnd.privileged ? ['redirect_dir=on,index=off'] : []), 'userxattr']) {
+  for (const overlay of [...(backEnd.privileged ? ['redirect_dir=on'] : []), 'userxattr']) {
     const probe = ['/bin/sh', '-ec', 'for folder; do test -w "$folder"; done', 'sh', ...variant.folders];
     const [program = '', ...args] = underOverlays({ ...variant, overlay }, backEnd, probe);
     const options = { env: { PATH: backEnd.path }, timeout: PROBE_DEADLINE_MS };
