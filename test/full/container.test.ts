@@ -82,6 +82,11 @@ describe.runIf(hasPodman || process.env.PAWL_TEST_REQUIRE_CONTAINER === '1')('a 
     const trials = await trialsOf(where, { ...options, permissions });
     await said(trials.real, 'printf installed > ~/package');
     const [before, images] = [stateOf(where), podman(['images', '--format={{.Repository}}'])];
+    const first = await trials.open([]);
+    // As if a killed run had left it.
+    const [saved = ''] = /^.*pawl-trial-.*$/m.exec(podman(['images', '--format={{.Repository}}'])) ?? [];
+    await first.close();
+    podman(['tag', CONTAINER.image, `${saved}:pawl-trial-killed`]);
     const trial = await trials.open([file('test', 'old'), { path: 'added/test' }]);
     const script = `cat ${where.at('app/test')} .env ../top ~/package; ls; echo trial > ~/package
       echo 2>/dev/null > ../top || echo 2>/dev/null > ../.git/config || git commit -qm Trial test && git log -1 --format=%s`;
