@@ -168,8 +168,8 @@ async function exercise(toolchain: Toolchain, backEnd: BackEnd, overlays: boolea
     const refused = await sh(script('fresh', false));
     expect([refused.code === 0, refused.denials], refused.output).toEqual([false, [`net:${HOST}`]]);
     passes(await shWith(refused.denials ?? [], script('fresh', false)));
-    // Landlock stacks the caches in the same way for every tool.
-    if (backEnd.name === 'bubblewrap' || toolchain.program === 'cargo') {
+    // A trial takes over the caches in the same way for every tool, so one is enough for the other kinds.
+    if ((backEnd.name === 'bubblewrap' && overlays) || toolchain.program === 'cargo') {
       const trial = await open([]);
       passes(await run(trial, script('fresh', true)));
       await trial.close();
