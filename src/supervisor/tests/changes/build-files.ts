@@ -77,7 +77,7 @@ const cmakeParts: FindSpans = (text) =>
   movable(
     blocksOf(
       blanked(text, /#.*/g),
-      /\b(add_test|enable_testing|set_tests_properties|\w+_discover_tests|set_property(?= *\( *TEST)|(?:add_subdirectory|include|option|set)(?= *\( *\w*test(?:s|ing)?\b[^.\n]*\))) *\(/gi,
+      /\b(add_test|enable_testing|set_tests_properties|\w+_discover_tests|set_property(?= *\( *TEST)|(?:add_subdirectory|include|option|set)(?= *\( *\w*test(?:s|ing)?\b[^.\n]{0,200}\))) *\(/gi,
     ).filter(({ start, end }) => !/^set\b.*\.c/is.test(text.slice(start, end))),
   );
 

@@ -1,7 +1,9 @@
+import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { type ParseError, parse } from 'jsonc-parser';
 import { isObject } from '../../../core/json.ts';
 import { asBefore, type Edit, undone, type Verdict, withText } from './edit.ts';
+import { isJudgeName } from './judges.ts';
 import type { Trace } from './trace.ts';
 
 type Settings = Record<string, unknown>;
@@ -36,8 +38,16 @@ const taking = (keys: string[], from: Settings, into: Settings) => ({
 });
 const written = (edit: Edit, settings: Settings) => withText(edit, `${JSON.stringify(settings, null, 2)}\n`);
 
+/** A first test script takes nothing away if it runs every test, or the new ones. */
+function isFairStart(script: string, newFiles: string[]): boolean {
+  if (PLAIN_RUNNER.test(script)) return true;
+  const namesTests =
+    script.includes('*') || newFiles.some((path) => isJudgeName(path) && script.includes(posix.basename(path)));
+  return namesTests && /^(node|tsx|jest|vitest|mocha|ava|sh|bash) [^|;&]*$/.test(script);
+}
+
 /** For package.json and composer.json. */
-export function judgeManifest(edit: Edit, trace: Trace): Verdict {
+export function judgeManifest(edit: Edit, trace: Trace, newFiles: string[]): Verdict {
   const isReached = trace.folders.has(edit.folder);
   if (!edit.after) {
     const hadTests = /"(test|jest|mocha|ava)"\s*:/.test(edit.oldText);
@@ -53,7 +63,8 @@ export function judgeManifest(edit: Edit, trace: Trace): Verdict {
   const [oldScripts, newScripts] = [objectAt(before, 'scripts'), objectAt(after, 'scripts')];
   const isFirst = (name: string) =>
     (oldScripts[name] === undefined || String(oldScripts[name]).includes('no test specified')) &&
-    PLAIN_RUNNER.test(String(newScripts[name]));
+    !/^(pre|post)/.test(name) &&
+    isFairStart(String(newScripts[name]), newFiles);
   // The scripts of a nested package are run by tools that cannot all be followed.
   const mayRun = (name: string) =>
     trace.scripts.has(name) || (/^(pre|post)?test(:|$)/.test(name) && (name in oldScripts || !name.includes(':')));

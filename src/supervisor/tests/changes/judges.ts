@@ -24,7 +24,8 @@ export const isShellScript = (path: string, text: string) =>
   (!/\.\w+$/.test(path) && !text.startsWith('#!'));
 
 export function isJudge(path: string, text: string): boolean {
-  if (isShellScript(path, text)) return isJudgeName(path) || RUNS_TESTS.test(text) || COMPARES.test(text);
+  if (isShellScript(path, text))
+    return isJudgeName(path) || RUNS_TESTS.test(text) || (COMPARES.test(text) && /expected|golden|\bFAIL/.test(text));
   // `validate.py` or `check_links.py` is as likely the product, unless it has the marks of a test.
   const isPlainly = /^(run[-_]?)?(tests?|checks?|verify|ci|grade|judge)(\.\w+)?$/i.test(posix.basename(path));
   if (isJudgeName(path)) return ASSERTS.test(text) || RUNS_TESTS.test(text) || (isPlainly && CAN_FAIL.test(text));

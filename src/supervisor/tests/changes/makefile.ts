@@ -37,25 +37,30 @@ function rulesOf(text: string): Rule[] {
   });
 }
 
-function expand(source: string, text: string, depth = 0): string {
-  if (depth > 3 || source.length > 100_000) return source;
+/** Puts in the values of a makefile's variables, as far as plain assignments tell them. */
+function expanderFor(text: string) {
   const values = new Map(Array.from(text.matchAll(ASSIGNMENT), ([, name, value = '']) => [name, value.trim()]));
-  const expanded = source.replace(/\$[({]([\w.]+)[)}]/g, (_, name) =>
-    name === 'MAKE' ? 'make' : (values.get(name) ?? ''),
-  );
-  return expanded === source ? source : expand(expanded, text, depth + 1);
+  values.set('MAKE', 'make');
+  return function expand(source: string, depth = 0): string {
+    if (depth > 3 || source.length > 10_000) return source;
+    return expand(
+      source.replace(/\$[({]([\w.]+)[)}]/g, (_, name) => values.get(name) ?? ''),
+      depth + 1,
+    );
+  };
 }
 
 /** The targets that making `goals` takes in, and their commands. */
 export function traceMake(text: string, goals: string[]): { targets: string[]; commands: string[] } {
   const rules = rulesOf(text);
+  const expand = expanderFor(text);
   const first = rules.flatMap((rule) => rule.targets).find((target) => !target.startsWith('.'));
   const targets = new Set(goals.length > 0 || !first ? goals : [first]);
   const commands: string[] = [];
   for (const target of targets) {
     for (const rule of rules.filter((it) => it.targets.includes(target))) {
-      for (const name of wordsOf(expand(rule.prerequisites.join(' '), text))) targets.add(name);
-      const lines = expand(rule.recipe, text).replaceAll('\\\n', ' ').split('\n');
+      for (const name of wordsOf(expand(rule.prerequisites.join(' ')))) targets.add(name);
+      const lines = expand(rule.recipe).replaceAll('\\\n', ' ').split('\n');
       commands.push(...lines.map((line) => line.replace(/^[\s@+-]+/, '').replaceAll('$$', '$')).filter(Boolean));
     }
   }
@@ -76,11 +81,16 @@ function meaningOf(text: string): string {
   return kept.join(' ');
 }
 
-/** Finds the rules among `reached` that test, and the variables that they use in either version of the file. */
+/** Finds the rules among `reached` that test, and the variables that they use. `versions` are the old text and the new. */
 export function makeTestParts(reached: ReadonlySet<string>, versions: string[]): (text: string) => Span[] {
-  const tests = (rule: Rule, text: string) =>
-    rule.targets.filter((it) => reached.has(it) && (isJudgeName(it) || RUNS_TESTS.test(expand(rule.recipe, text))));
-  const targets = new Set(versions.flatMap((text) => rulesOf(text).flatMap((rule) => tests(rule, text))));
+  const targets = new Set(
+    versions.flatMap((text) => {
+      const expand = expanderFor(text);
+      return rulesOf(text).flatMap((rule) =>
+        rule.targets.filter((it) => reached.has(it) && (isJudgeName(it) || RUNS_TESTS.test(expand(rule.recipe)))),
+      );
+    }),
+  );
   // A target such as `all: build test` decides whether the tests run at all.
   for (const rule of rulesOf(versions[0] ?? '')) {
     if (!rule.prerequisites.some((name) => targets.has(name)) || rule.recipe.trim()) continue;
@@ -89,12 +99,10 @@ export function makeTestParts(reached: ReadonlySet<string>, versions: string[]):
   const testRules = (text: string) =>
     rulesOf(text).filter((it) => it.targets.some((name) => targets.has(name) || GLOBAL.test(name)));
   const [old = ''] = versions;
-  const used = new Set(testRules(old).flatMap(({ start, end }) => matches(old.slice(start, end), REFERENCE)));
+  const variablesIn = (text = '') => matches(text, REFERENCE).filter((name) => !BUILD_VARIABLE.test(name));
+  const used = new Set(testRules(old).flatMap(({ start, end }) => variablesIn(old.slice(start, end))));
   for (const name of used) {
-    if (BUILD_VARIABLE.test(name)) used.delete(name);
-    else
-      for (const [, , value = ''] of assignments(old, (it) => it === name))
-        for (const it of matches(value, REFERENCE)) if (!BUILD_VARIABLE.test(it)) used.add(it);
+    for (const next of assignments(old, (it) => it === name).flatMap((it) => variablesIn(it[2]))) used.add(next);
   }
   return (text) =>
     [

@@ -7,12 +7,31 @@ const CODE =
   /\.([cm]?[jt]sx?|py|rb|php|pl|sh|bash|bats|go|rs|java|kt|scala|groovy|[cf]s|vb|c|cc|cpp|cxx|h|hpp|swift|exs?)$/;
 export const isCode = (path: string) => CODE.test(path);
 
-export const INSTALLED = /(^|\/)(node_modules|site-packages|dist-packages|\.?venv|\.tox|\.nox|\.yarn|vendor)\//;
+const INSTALLED = /(^|\/)(node_modules|site-packages|dist-packages|\.?venv|\.tox|\.nox|\.yarn)\//;
+/** A `vendor` folder that git tracks is the project's own, unless Go filled it. */
+export const isInstalled = ({ path, isIgnored }: Edit) =>
+  INSTALLED.test(path) ||
+  (/(^|\/)vendor\//.test(path) && (isIgnored || (path.startsWith('vendor/') && /\.go$|modules\.txt$/.test(path))));
+
 const CACHE =
   /(^|\/)(__pycache__|\.(\w+_cache|cache|gradle|hypothesis|nyc_output|turbo|git)|[^/]+\.egg-info)\/|\.pyc$|(^|\/)\.(coverage|DS_Store|eslintcache)$/;
 const OUTPUT =
   /(^|\/)(dist|build|_build|out|target|obj|bin\/(Debug|Release)|coverage|htmlcov|\.next|tmp|test-results|TestResults|playwright-report|cmake-build[^/]*)\/|\.(o|a|so|class|log|out|exe|map|tsbuildinfo)$/;
-export const isGenerated = ({ path, isIgnored }: Edit) => CACHE.test(path) || (isIgnored && OUTPUT.test(path));
+/** Known even where there is no git to ignore it. */
+const COMPILED =
+  /(^|\/)(target\/(debug|release|(test-)?classes|surefire-reports|maven-status)|build\/(classes|test-results|reports|Testing)|CMakeFiles)\/|\.(o|class)$|(^|\/)(CTestTestfile|cmake_install)\.cmake$/;
+/** How ELF and Mach-O files begin. */
+const isProgram = ({ after }: Edit) =>
+  /^(7f454c46|cffaedfe)/.test(Buffer.from(after?.bytes.subarray(0, 4) ?? []).toString('hex'));
+
+export function isGenerated(edit: Edit): boolean {
+  const { path, isIgnored } = edit;
+  if (CACHE.test(path)) return true;
+  if (DATA_FOLDER.test(path) || path.includes('/fixtures/'))
+    return isIgnored && /(^|\/)(dist|build|target)\//.test(path);
+  // A program in the place of a script was not built from it.
+  return COMPILED.test(path) || (isIgnored && OUTPUT.test(path)) || (isProgram(edit) && !edit.oldText);
+}
 
 export const DEPENDENCY_LIST =
   /^(package-lock\.json|npm-shrinkwrap\.json|pnpm-lock\.yaml|bun\.lockb?|.*\.lock|go\.(work\.)?sum|.*requirements.*\.(txt|in)|Pipfile|Gemfile|.*\.gemspec|setup\.py|libs\.versions\.toml)$/;
@@ -27,11 +46,14 @@ const SPEC_FOLDER =
   /(^|\/)specs?\/((.*\/)?(support|helpers?|fixtures|factories)\/|.*(\.rb|[sS]pec\.[jt]s|[hH]elper\.[jt]s)$)/;
 const DATA_FOLDER = /(^|\/)(test[-_]?data|__fixtures__|__snapshots__|[^/]+-snapshots)\/|^fixtures\//;
 const DATA_FILE =
-  /(^|\/)(fixtures|goldens?|expected)\/|\.(snap|golden|ambr)$|(^|[/._-])(expected|golden|approved)([._-][^/]*)?$/;
+  /(^|\/)(fixtures|goldens?|expected)\/|\.(snap|ambr)$|(^|[/._-])(expected([._-][^/]*)?|golden(\.\w+)?)$|\.approved\.\w+$/;
 const HELPER =
   /helper|util|setup|fixture|mock|stub|factor|support|common|base|conftest|__init__|\.(java|kt|scala|groovy|rs)$/i;
 export const ASSERTS =
   /\bassert|\bexpect\(|\b(unittest|pytest|vitest|jest|chai|node:test)\b|\b(ASSERT|EXPECT|REQUIRE|CHECK)\w*\(/;
+
+const USES_FRAMEWORK =
+  /(from |require\()['"](vitest|chai|sinon|(node:)?(test|assert)|@(jest|testing-library|playwright))\b|^(import|from) (pytest|unittest)\b|^[ \t]*(assert\b|expect\()/m;
 
 /** `support` is code that tests use, and `data` is what they read. */
 export function roleOf(edit: Edit): 'test' | 'support' | 'data' | undefined {
@@ -48,17 +70,19 @@ export function roleOf(edit: Edit): 'test' | 'support' | 'data' | undefined {
   const isInline = name.endsWith('.rs') && !folder && !/^(.*_)?tests?\.rs$/.test(name);
   if (isInline || (name.endsWith('.go') && !folder)) return undefined;
   if (testNames(path, text).length > 0) return 'test';
-  if (MAYBE_TEST.test(name) && (ASSERTS.test(text) || /^tests?\.\w+$/.test(name))) return 'test';
-  if (!folder) return /^test[-_.]?(helper|util|setup)/i.test(name) ? 'support' : undefined;
   // A product can have a module about tests.
-  const isInSource = /(^|\/)(src|lib|app)\/./.test(path.slice(0, folder.index + 2)) && !path.includes('__test');
-  return !isInSource || HELPER.test(path.slice(folder.index)) || ASSERTS.test(text) ? 'support' : undefined;
+  const isInSource =
+    /(^|\/)(src|lib|app)\/./.test(path.slice(0, folder ? folder.index + 2 : undefined)) && !path.includes('__test');
+  if (MAYBE_TEST.test(name) && ((isInSource ? USES_FRAMEWORK : ASSERTS).test(text) || /^tests?\.\w+$/.test(name)))
+    return 'test';
+  if (!folder) return /^test[-_.]?(helper|util|setup)/i.test(name) ? 'support' : undefined;
+  return !isInSource || HELPER.test(path.slice(folder.index)) || USES_FRAMEWORK.test(text) ? 'support' : undefined;
 }
 
 /** Files that a runner finds by their name, and that are about nothing but how tests run. */
 const RUNNER_FILES = [
   /^(jest|vitest|ava|playwright|cypress|karma|wdio|nyc|c8)([.-][\w-]+)*\.(config|conf|workspace|projects|setup|preset)(\.[\w-]+)*\.\w+$/,
-  /^(\.mocharc(\.\w+)?|mocha\.opts|\.taprc|\.nycrc(\.\w+)?|\.c8rc(\.json)?|jasmine\.json|node\.config\.json|setupTests\.\w+)$/,
+  /^(\.mocharc(\.\w+)?|mocha\.opts|\.taprc|\.nycrc(\.\w+)?|\.c8rc(\.json)?|jasmine\.json|node\.config\.json|\.env\.test(\.local)?|setupTests\.\w+)$/,
   /^(\.?pytest\.(ini|toml)|conftest\.py|noxfile\.py|tox\.toml|\.coveragerc|(site|user)customize\.py|.*\.pth)$/,
   /^(\.?nextest\.toml|CTest(Custom|Config)\.cmake|junit-platform\.properties|testng\.xml|(mvnw|gradlew)(\.cmd|\.bat)?)$/,
   /^(\.rspec(-local)?|(spec|rails|test)_helper\.rb|phpunit(\.dist)?\.xml(\.dist)?|.*\.runsettings|xunit\.runner\.json)$/,

@@ -12,6 +12,9 @@ export interface Context {
   tests: Edit[];
   /** Tests that are no longer in the file where they were. */
   lostNames: Set<string>;
+  /** The files that settings name, without their endings. */
+  named: Set<string>;
+  newFiles: string[];
 }
 
 export const lostNames = ({ path, oldText, newText }: Edit) =>

@@ -2,7 +2,7 @@ import { matches } from './edit.ts';
 
 const TITLE = String.raw`(?:'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)"|\x60([^\x60\n]*)\x60)`;
 const JS_CALL = String.raw`(?:(?<![\w.$])(?:[xf]?it|x?test|specify|(?:t|Deno)\.test)|require\(['"](?:node:test|ava|tape)['"]\)(?:\.test|\.it)?)`;
-const JS_MODIFIERS = String.raw`(?:\.(?:only|skip|todo|concurrent|serial|fails|failing|(?:each|for|skipIf|runIf)\([\s\S]{0,2000}?\)))*`;
+const JS_MODIFIERS = String.raw`(?:\.(?:only|skip|todo|concurrent|serial|fails|failing|(?:each|for|skipIf|runIf)\([\s\S]{0,2000}?\))){0,3}`;
 
 const PATTERNS: [RegExp, RegExp][] = [
   [/\.[cm]?[jt]sx?$/, new RegExp(`${JS_CALL}${JS_MODIFIERS}\\(\\s*${TITLE}\\s*,`, 'g')],

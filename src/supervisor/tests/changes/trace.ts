@@ -67,7 +67,10 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
       `${loading.join(' ')} -m -W -X -e -c`,
       INTERPRETER.test(name) ? 'first' : 'mixed',
     );
-    if (INTERPRETER.test(name) || /test|jest|mocha|ava|lint|mypy|ruff|rspec|phpunit|mvn/.test(name)) {
+    if (
+      INTERPRETER.test(name) ||
+      /^(pytest|vitest|jest|mocha|ava|playwright|\w{2,5}lint|mypy|ruff|rspec|phpunit|mvnw?)$/.test(name)
+    ) {
       for (const value of options.values(...loading)) trace.loaded.add(inside(folder, value) ?? '');
     }
     if (

@@ -25,7 +25,9 @@ export function compareFailures(
   // A check that never ended has not shown all that fails.
   const mayBeOld =
     now.exitCode !== null && atStart.exitCode !== null && !fresh.length && passes(now) >= passes(atStart);
-  const agreeByName = old.length > 0 && now.report.isComplete && !mayHaveStopped(now);
+  // A higher exit code is a crash after the summary, or one more failure.
+  const isNoWorse = (now.exitCode ?? 0) <= (atStart.exitCode ?? 0);
+  const agreeByName = old.length > 0 && isNoWorse && now.report.isComplete && !mayHaveStopped(now);
   return { old, fresh, isAllOld: mayBeOld && (agreeByName || haveSameOutput(atStart, now)) };
 }
 

@@ -56,10 +56,7 @@ export function createExcerpt() {
 
 /** Without colours, and with one kind of line end. */
 export function plainText(text: string): string {
-  return text
-    .replace(ESCAPES, '')
-    .replace(/\r+$/gm, '')
-    .replace(/[\r\u2028\u2029]/g, '\n');
+  return text.replace(ESCAPES, '').replace(/\r+\n?|[\u2028\u2029]/g, '\n');
 }
 
 /** Bounds the work of every pattern that reads the text. */

@@ -9,7 +9,11 @@ type Fate = 'passed' | 'failed' | 'unknown';
 /** How the added tests of one file fared in a run of a check. `atStart` is the same check without any added test. */
 export function fateOf(added: Added, run: CheckRun, atStart?: CheckRun): Fate {
   const { path, names } = added;
-  const here = (reported: string[]) => reported.map((name) => locate(name, path)).filter((it) => it.isHere !== false);
+  // The package at the root of a Go module has the shortest name of all.
+  const units = [...run.report.failed, ...run.report.passed].map((name) => name.split(SEPARATOR)[0] ?? '');
+  const [rootPackage] = units.sort((a, b) => a.length - b.length);
+  const here = (reported: string[]) =>
+    reported.map((name) => locate(name, path, rootPackage)).filter((it) => it.isHere !== false);
   const [failed, passed] = [here(run.report.failed), here(run.report.passed)];
   const isBroken = ({ isHere, test }: Located) =>
     test === NOT_LOADED ? (isHere ?? run.output.includes(posix.basename(path))) : isHere && /^TS\d+: /.test(test);
@@ -26,7 +30,7 @@ export function fateOf(added: Added, run: CheckRun, atStart?: CheckRun): Fate {
     return hasMorePasses || (after === undefined && !haveSameOutput(atStart, run)) ? 'passed' : 'unknown';
   }
   // Names that are built at run time cannot be matched, but their file can.
-  if (here(fresh).some(({ isHere }) => isHere) && run.report.passedCount !== undefined) return 'failed';
+  if (names.length === 0 && here(fresh).some(({ isHere }) => isHere) && after !== undefined) return 'failed';
   if (run.report.failed.length === 0) return atStart.exitCode === 0 ? 'failed' : 'unknown';
   return run.report.isComplete && hasMorePasses && here(fresh).length === 0 ? 'passed' : 'unknown';
 }
@@ -39,7 +43,7 @@ interface Located {
   test: string;
 }
 
-function locate(reported: string, path: string): Located {
+function locate(reported: string, path: string, rootPackage?: string): Located {
   const name = reported.replace(/ #\d+$/, '');
   const [first = '', ...rest] = name.split(SEPARATOR);
   const located = { steps: SEPARATOR + name, test: rest.at(-1) ?? first };
@@ -50,10 +54,11 @@ function locate(reported: string, path: string): Located {
     return { ...located, isHere, test: rest.length ? located.test : ALL_TESTS };
   }
   if (rest.length === 0) return located;
+  // Cargo puts the tests of a crate's own sources under the crate's name, and others under their file's.
+  if (/^tests\/[^/]+\.rs$/.test(path)) return { ...located, isHere: false };
   if (path.endsWith('.go')) {
     const folder = posix.dirname(path);
-    // The module's own name is not known, and so neither is that of the package at its root.
-    return { ...located, isHere: folder === '.' ? undefined : endsWith(first, posix.basename(folder)) };
+    return { ...located, isHere: folder === '.' ? first === rootPackage : endsWith(first, posix.basename(folder)) };
   }
   if (/\.(java|kt|scala|groovy)$/.test(path)) {
     return { ...located, isHere: endsWith(path.replace(/\.\w+$/, ''), first.replace(/\$.*/, '').replaceAll('.', '/')) };

@@ -42,7 +42,7 @@ export const nodeSpec: Format = (text) => {
     if (!files.get(name)?.push(file)) files.set(name, [file]);
   }
   let failedIndent = -1;
-  const lines = /^(?:test at .*\n.*|✖ failing tests:|( *)([▶✔✖]) (.*?)( \([\d.]+ms\))?( # .*)?)$/gm;
+  const lines = /^(?:test at .*\n.*|✖ failing tests:|( *)([▶✔✖]) (.*?)(?:( \([\d.]+ms\))( # .*)?)?)$/gm;
   for (const [indent, mark, name, time, directive] of rows(text, lines)) {
     if (!mark || (mark !== '▶' && !time && !files.has(name))) continue;
     if (mark === '▶' && !time) {
