@@ -17,22 +17,23 @@ const bareNode = (url) => ['-e', BARE_REQUEST, url];
 const pawl = (url) => [PAWL, 'run', 'Go.', '--model', 'openai-compatible/x', '--base-url', url, '--approve', 'auto'];
 
 /** The milliseconds from launch to each request, and the size of the first. */
-async function measure(argsFor, call) {
+async function measure(argsFor, callAt) {
   const home = mkdtempSync(join(tmpdir(), 'pawl-bench-'));
   const cwd = join(home, 'work');
   mkdirSync(cwd);
-  writeFileSync(join(cwd, 'file'), 'text\n');
+  // Each step differs: a model that repeats one call with one result is stopped.
+  for (let n = 0; n < STEPS; n++) writeFileSync(join(cwd, `file${n}`), `text ${n}\n`);
   const arrivals = [];
   const server = await startScriptedServer((_, turn) => {
     arrivals.push(performance.now());
-    return call && turn < STEPS ? { calls: [call] } : { text: 'Done.' };
+    return callAt && turn < STEPS ? { calls: [callAt(turn)] } : { text: 'Done.' };
   });
   try {
     const env = { PATH: process.env.PATH, HOME: home };
     const launchedAt = performance.now();
     const child = spawn(process.execPath, argsFor(`${server.url}/v1`), { cwd, env, stdio: 'ignore' });
     const [code] = await once(child, 'exit');
-    if (code !== 0 || arrivals.length !== (call ? STEPS + 1 : 1))
+    if (code !== 0 || arrivals.length !== (callAt ? STEPS + 1 : 1))
       throw new Error(`A run went wrong: exit code ${code}.`);
     return { times: arrivals.map((at) => at - launchedAt), bytes: Buffer.byteLength(server.requests[0].text) };
   } finally {
@@ -47,9 +48,9 @@ const CASES = {
   'Launch to first request, ms': async () => (await measure(pawl)).times[0],
   'First request, bytes': async () => (await measure(pawl)).bytes,
   'A step that runs true, ms': async () =>
-    perStep(await measure(pawl, { name: 'bash', arguments: { command: 'true' } })),
+    perStep(await measure(pawl, (n) => ({ name: 'bash', arguments: { command: `true ${n}` } }))),
   'A step that reads a file, ms': async () =>
-    perStep(await measure(pawl, { name: 'read', arguments: { path: 'file' } })),
+    perStep(await measure(pawl, (n) => ({ name: 'read', arguments: { path: `file${n}` } }))),
 };
 
 // The cases take turns, so that a busy moment does not fall on one alone.
