@@ -7,25 +7,27 @@ import type { Check } from '../core/outcome.ts';
 import type { Scope } from '../core/scope.ts';
 import type { Tool } from '../core/tool.ts';
 import { markerGuard } from '../guards/markers.ts';
+import { ownCheckGuard } from '../guards/own-check.ts';
 import { type Permissions, permissionGuard } from '../guards/permission.ts';
 import { scopeGuard } from '../guards/scope.ts';
 import { watchFiles } from '../loop/file-watch.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import type { Trail } from '../loop/trail.ts';
-import { checkRunner } from '../supervisor/run-checks.ts';
-import type { Supervision } from '../supervisor/supervise.ts';
+import type { Supervision } from '../supervisor/supervision.ts';
+import type { TrialGround } from '../supervisor/trials.ts';
 import { builtInTools, type ToolMemory } from '../tools/built-in.ts';
 import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { changedFiles, mayHaveChangedFiles } from './changed-files.ts';
+import { changedFiles } from './changed-files.ts';
 import type { Redaction } from './redaction.ts';
 import { joinRules } from './settings/permissions.ts';
 import { hostCapOf } from './settings/policy.ts';
 import { recordable } from './settings/recorded.ts';
-import { toMilliseconds } from './settings/settings.ts';
+import { limitsOf } from './settings/settings.ts';
 import type { Setup } from './setup.ts';
+import { afterEditHook, supervisionFor } from './supervision.ts';
 
 /** What has been opened for a run, and is closed by whoever opened it. */
 export interface Opened {
@@ -34,6 +36,7 @@ export interface Opened {
   scope: Scope | undefined;
   walls: Walls;
   environment: Environment;
+  openTrial: TrialGround['openTrial'];
   snapshots: Snapshots;
   redaction: Redaction;
   toolbox: Toolbox;
@@ -44,6 +47,8 @@ export interface Assembly extends Opened {
   parts: LoopParts;
   supervision: Supervision;
   terms: Terms;
+  /** Holds what a command changed before a crash to the scope. Gives what the model should be told. */
+  keepScope(run: Run, from: string | undefined, changed: readonly string[]): Promise<string | undefined>;
   /** Stops the run's jobs, and gives the files that it leaves changed. */
   windUp(run: Run): Promise<string[]>;
 }
@@ -52,7 +57,8 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
   const { settings, workspace: root } = setup;
   const { model, otherModel, scope, walls, environment, snapshots, redaction } = opened;
   const { tools, seen, jobs } = opened.toolbox;
-  const files = watchFiles({ root, snapshots, isBusy: () => jobs.running().length > 0, onChange: redaction.lookAt });
+  const isBusy = () => jobs.running().length > 0;
+  const files = watchFiles({ root, snapshots, scope, isBusy, onChange: redaction.lookAt, redact: redaction.text });
   const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
   const rules = joinRules([settings.permissions, { allow: walls.by ? hosts.map((host) => `net:${host}`) : [] }]);
   const permissions: Permissions = {
@@ -82,6 +88,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
       ...(scope ? [scopeGuard(scope, environment)] : []),
       permissionGuard(permissions),
       seen.guardFor(environment),
+      ...(tools.some(({ name }) => name === 'propose_check') ? [ownCheckGuard] : []),
     ],
     redactor: redaction,
     withheldIn: redaction.withheldIn,
@@ -95,29 +102,19 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
     return stopped.length;
   }
 
-  const { maxSteps, maxCost, tokenBudget, maxTime, maxFixes, approve } = settings;
+  const assembled = { ...opened, parts, permissions, stopJobs };
   return {
     ...opened,
-    parts,
-    supervision: {
-      maxFixes,
-      stopJobs,
-      mayHaveChangedFiles: (run) => mayHaveChangedFiles(run.state, root, opened),
-      runChecks: checkRunner({ parts, permissions, snapshots, timeoutMs: toMilliseconds(settings.checkTimeout) }),
-    },
+    parts: { ...parts, afterStep: afterEditHook(setup, assembled) },
+    supervision: supervisionFor(setup, assembled),
+    keepScope: files.catchUp,
     terms: {
       model: model.id,
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
       customTools: setup.tools?.map(({ name }) => name) ?? [],
       checks,
-      limits: {
-        maxSteps,
-        maxCostUsd: maxCost,
-        maxTokens: tokenBudget ?? null,
-        maxTimeMs: toMilliseconds(maxTime),
-        maxFixes,
-      },
-      approve,
+      limits: limitsOf(settings),
+      approve: settings.approve,
       walls,
       settings: recordable(setup),
     },
@@ -127,8 +124,11 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
 
 type Toolbox = ToolMemory & { tools: Tool[] };
 
-export function openToolbox({ tools: own = [], settings, workspace }: Setup, trail: Trail): Toolbox {
+export function openToolbox({ tools: own = [], settings, workspace }: Setup, trail: Trail, checks: Check[]): Toolbox {
   const memory = { seen: createSeenFiles(workspace, trail.seen), jobs: createJobs(trail.lastJob) };
   const byName = new Map([...builtInTools(memory), ...own].map((tool) => [tool.name, tool]));
+  // A resumed run keeps the tool beside checks that have come since, as a change of tools would cost the cache.
+  const needsCheck = trail.start?.prompt.needsCheck ?? (checks.length === 0 && settings.sandbox !== 'read-only');
+  if (!needsCheck || settings.checks?.length === 0) byName.delete('propose_check');
   return { ...memory, tools: [...byName.values()].filter(({ name }) => settings.offeredTools?.includes(name) ?? true) };
 }

@@ -14,15 +14,14 @@ export async function changedFiles(state: RunState, root: string, snapshots: Sna
   return [...new Set([...seen, ...unseen.map((path) => shortPath(path, root))])].sort();
 }
 
-/** False only where the snapshots would have shown any change that a check could depend on. */
-export async function mayHaveChangedFiles(
-  state: RunState,
-  root: string,
-  opened: { snapshots: Snapshots; walls: Walls },
-) {
-  const { snapshots, walls } = opened;
-  const reachesFurther = walls.mode === 'off' && projectRoot(root) !== root;
-  if (state.inheritsChanges) return true;
-  if (state.checkpoints.length > 0 && (reachesFurther || snapshots.isPartial())) return true;
-  return (await changedFiles(state, root, snapshots)).length > 0;
+type Seen = { snapshots: Snapshots; walls: Walls };
+
+/** Whether the snapshots would show any change to the project's files. */
+export const seesAllChanges = (root: string, { snapshots, walls }: Seen) =>
+  !snapshots.isPartial() && (walls.mode !== 'off' || projectRoot(root) === root);
+
+/** False only where no change that a check could depend on can have been made. */
+export async function mayHaveChangedFiles(state: RunState, root: string, seen: Seen) {
+  if (state.inherited.length > 0 || (state.checkpoints.length > 0 && !seesAllChanges(root, seen))) return true;
+  return (await changedFiles(state, root, seen.snapshots)).length > 0;
 }

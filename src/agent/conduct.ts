@@ -12,12 +12,12 @@ import type { History } from '../loop/history.ts';
 import { openRun, type Run } from '../loop/run.ts';
 import type { Trail } from '../loop/trail.ts';
 import { supervise } from '../supervisor/supervise.ts';
-import { type Assembly, assemble, openToolbox } from './assemble.ts';
+import { type Assembly, assemble, type Opened, openToolbox } from './assemble.ts';
 import type { RunResult } from './event-schema.ts';
 import { approverFor, listenerFor } from './listeners.ts';
 import { openModel } from './open-model.ts';
 import { openOtherModels } from './other-models.ts';
-import { toResult } from './public-events.ts';
+import { toResult } from './public-result.ts';
 import { openRedaction } from './redaction.ts';
 import { type Setup, snapshotsOf } from './setup.ts';
 import { choosePlace } from './walls.ts';
@@ -64,14 +64,15 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     const scope = globs?.length ? await openScope(globs, setup.workspace) : undefined;
     const redaction = openRedaction(setup);
     const snapshots = owned(snapshotsOf(setup, history.state));
-    const toolbox = openToolbox(setup, trail);
-    const { walls, warnings, open: openEnvironment } = await placing;
+    const toolbox = openToolbox(setup, trail, opening.checks);
+    const place = await placing;
 
     const journal = owned(await opening.openJournal());
     const outputs = [header.id, ...trail.ancestors].map(fileStore(setup.folders.data).outputFolder);
-    const environment = await openEnvironment(redaction.env, outputs);
+    const environment = await place.open(redaction.env, outputs);
     if (!setup.environment) owned(environment);
-    const opened = { model, otherModel, scope, walls, environment, snapshots, redaction, toolbox, warnings };
+    const openTrial: Opened['openTrial'] = (...trial) => place.openTrial(redaction.env, outputs, ...trial);
+    const opened = { ...place, model, otherModel, scope, environment, openTrial, snapshots, redaction, toolbox };
     return { journal, assembly: assemble(setup, opened, opening.checks) };
   }
 

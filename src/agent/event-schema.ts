@@ -3,7 +3,9 @@
 import * as z from 'zod';
 import { CALL_STATUSES } from '../core/events.ts';
 import { APPROVAL_MODES } from '../core/guard.ts';
-import { EXIT_CODES, type Outcome } from '../core/outcome.ts';
+import { CHECK_SOURCES, EXIT_CODES, type Outcome } from '../core/outcome.ts';
+import { PLAN_STATUSES } from '../core/plan.ts';
+import { FATES, VARIANTS } from '../core/proof.ts';
 import { SANDBOX_MODES } from '../core/rules.ts';
 
 const event = <const Type extends string, Shape extends z.ZodRawShape>(type: Type, about: string, shape: Shape) =>
@@ -21,13 +23,39 @@ const usage = z.object({
   reasoning_tokens: amount(),
 });
 
-const check = z.object({ command: z.string(), source: z.enum(['given', 'settings', 'project', 'detected']) });
+const check = z.object({ command: z.string(), source: z.enum(CHECK_SOURCES) });
+const checkStatus = z.enum(['passed', 'failed', 'timed_out', 'not_run']);
 
 const checkResult = check.extend({
-  status: z.enum(['passed', 'failed', 'timed_out', 'not_run']),
+  status: checkStatus,
   exit_code: z.int().nullable(),
   duration_ms: amount(),
   output: z.string().describe('Shortened in the same way as for the model.'),
+  snapshot: z.string().optional().describe('The id of the files that it ran on.'),
+});
+
+const finalCheck = checkResult.extend({
+  outdated: z.boolean().describe('Files have changed since it ran.'),
+  with_original_tests: checkStatus.optional(),
+  at_start: z
+    .object({
+      status: checkStatus,
+      same_failures: z.boolean().describe('Nothing fails now that did not fail then.'),
+      old_failures: z.array(z.string()),
+      new_failures: z.array(z.string()),
+    })
+    .optional()
+    .describe('For a failing check: how it fares on the starting code.'),
+});
+
+const purpose = z.enum([...VARIANTS, 'after_edit']);
+const plan = z.array(z.object({ text: z.string(), status: z.enum(PLAN_STATUSES) }));
+
+const review = z.object({
+  run_id: z.string().describe("The reviewer's own run, for `pawl show`."),
+  model: z.string(),
+  status: z.enum(['clean', 'findings', 'incomplete']),
+  text: z.string().describe('The findings, or why the review did not finish.'),
 });
 
 const terms = {
@@ -60,7 +88,15 @@ export const resultSchema = event('result', 'How the run ended. Always the last 
   usage,
   cost_usd: cost,
   changed_files: z.array(z.string()).describe('Relative inside the workspace, absolute outside it.'),
-  checks: z.array(checkResult).describe('The latest result of each check.'),
+  checks: z.array(finalCheck).describe('The latest result of each check.'),
+  new_tests: z
+    .array(z.object({ path: z.string(), names: z.array(z.string()), before: z.enum(FATES), after: z.enum(FATES) }))
+    .describe('The tests that the agent added, and how they fare on the starting code and on the final code.'),
+  changed_tests: z
+    .array(z.object({ path: z.string(), why: z.string(), accepted: z.boolean() }))
+    .describe('Changes to existing tests, and to whatever runs them.'),
+  plan,
+  review: review.nullable().describe('Of the final files.'),
 });
 
 export const eventSchema = z.discriminatedUnion('type', [
@@ -120,11 +156,18 @@ export const eventSchema = z.discriminatedUnion('type', [
     status: z.enum(CALL_STATUSES),
     output: z.string().describe('The text that the model sees.'),
     duration_ms: amount(),
+    plan: plan.optional().describe('The whole plan, where the call changed it.'),
   }),
   event('notice', 'Pawl told the model something.', { text: z.string() }),
   event('warning', 'Something that the user should know.', { message: z.string() }),
   event('check_started', 'A check begins.', { command: z.string() }),
   event('check_finished', 'A check ended.', checkResult.shape),
+  event('extra_check_started', 'A check begins on other files than the final ones, or a command after an edit.', {
+    purpose,
+    command: z.string(),
+  }),
+  event('extra_check_finished', 'It ended.', { purpose, ...checkResult.shape }),
+  event('review', 'The reviewer has answered.', review.shape),
   event('error', 'Bad usage or settings: no run began. Only the command prints it.', { message: z.string() }),
   resultSchema,
 ]);

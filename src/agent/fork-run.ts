@@ -10,9 +10,9 @@ import type { Snapshot } from '../core/snapshot.ts';
 import type { Store } from '../core/store.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { createWorktree } from '../workspace/worktree.ts';
+import { newHeader } from './header.ts';
 import { openModel } from './open-model.ts';
 import type { AgentOptions } from './options.ts';
-import { newHeader } from './run-task.ts';
 import { setUpAgain } from './set-up-again.ts';
 import { projectOf } from './setup.ts';
 import { damageWarnings, requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
@@ -57,7 +57,7 @@ export async function forkRun({ store, folders, parent, snapshots, step, into }:
   const journal = await store.create(forked);
   try {
     for await (const event of eventsUpTo(store, header.id, step)) await journal.append(event);
-    await journal.append({ type: 'run_forked', from: header.id, step });
+    await journal.append({ type: 'run_forked', from: header.id, step, fromWorkspace: header.workspace });
     await journal.flush();
   } catch (error) {
     await journal.close();

@@ -34,6 +34,7 @@ function describe(
     return `${step} wrote ${event.wrote.path}, outside the workspace.${earlier}`;
   }
   // In this mode, nothing else is asked about.
+  if (event.type === 'approval' && event.question.accepts) return undefined;
   if (event.type === 'approval' && event.answer === 'allowed' && approve === 'risky' && walls.mode !== 'off') {
     return `${step} was allowed what undo cannot take back: ${clip(event.question.detail, 200)}`;
   }

@@ -1,11 +1,10 @@
 // Translates the journal's events, which may evolve, into the public ones, which may only grow.
-import { type EventOf, type LiveEvent, NO_WALLS, type RunEvent, type Terms } from '../core/events.ts';
+import { type LiveEvent, NO_WALLS, type RunEvent, type Terms } from '../core/events.ts';
 import { textOf } from '../core/messages.ts';
-import type { CheckResult } from '../core/outcome.ts';
-import { costOf, type RunState } from '../core/run-state.ts';
+import type { RunState } from '../core/run-state.ts';
 import type { RunHeader } from '../core/store.ts';
-import type { Usage } from '../core/usage.ts';
-import type { AgentEvent, RunResult } from './event-schema.ts';
+import type { AgentEvent } from './event-schema.ts';
+import { publicCheck, publicReview, publicUsage, toResult } from './public-result.ts';
 
 /** `state` is the run's state after the event. Undefined for events that are not public. */
 export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunHeader): AgentEvent | undefined {
@@ -58,7 +57,16 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
       return { type: 'tool_output', call_id: event.callId, text: event.text };
     case 'call_finished': {
       const { callId, name, status, content, ms } = event;
-      return { type: 'tool_finished', call_id: callId, name, status, output: textOf(content), duration_ms: ms };
+      const plan = event.says?.type === 'plan' ? { plan: structuredClone(event.says.items) } : {};
+      return {
+        type: 'tool_finished',
+        call_id: callId,
+        name,
+        status,
+        output: textOf(content),
+        duration_ms: ms,
+        ...plan,
+      };
     }
     case 'notice':
       return { type: 'notice', text: event.text };
@@ -68,8 +76,15 @@ export function toPublic(event: RunEvent | LiveEvent, state: RunState, run: RunH
       return { type: 'check_started', command: event.command };
     case 'check_finished':
       return { type: 'check_finished', ...publicCheck(event.result) };
+    case 'extra_check_started':
+      return { type: event.type, purpose: event.purpose, command: event.command };
+    case 'extra_check_finished':
+      return { type: event.type, purpose: event.purpose, ...publicCheck(event.result) };
+    case 'review':
+      return { type: 'review', ...publicReview(event.review) };
     case 'run_finished':
       return toResult(event, state, run);
+    case 'evidence':
     case 'side_request':
     case 'side_reply':
     case 'images_withdrawn':
@@ -98,34 +113,4 @@ function publicTerms({ model, checks, limits, approve, walls = NO_WALLS }: Terms
     approve,
     sandbox: { ...walls, network: typeof walls.network === 'string' ? walls.network : [...walls.network] },
   };
-}
-
-export function toResult(
-  { ending, changedFiles }: EventOf<'run_finished'>,
-  state: RunState,
-  run: RunHeader,
-): RunResult {
-  return {
-    type: 'result',
-    run_id: run.id,
-    ...ending,
-    answer: state.answer,
-    steps: state.steps,
-    usage: publicUsage(state.usage),
-    cost_usd: costOf(state),
-    changed_files: changedFiles,
-    checks: state.checks.map(publicCheck),
-  };
-}
-
-export const publicUsage = (usage: Usage): RunResult['usage'] => ({
-  input_tokens: usage.input,
-  output_tokens: usage.output,
-  cache_read_tokens: usage.cacheRead,
-  cache_write_tokens: usage.cacheWrite,
-  reasoning_tokens: usage.reasoning,
-});
-
-function publicCheck({ command, source, status, exitCode, ms, output }: CheckResult) {
-  return { command, source, status, exit_code: exitCode, duration_ms: ms, output };
 }

@@ -7,6 +7,7 @@ import { isObject } from '../core/json.ts';
 import { textOf } from '../core/messages.ts';
 import type { ToolSpec } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
+import { describeScope } from '../core/scope.ts';
 import type { Journal } from '../core/store.ts';
 import { type Approver, approvalOf } from '../loop/approvals.ts';
 import { catchUp, changedByOpenCall, removeDraft } from '../loop/catch-up.ts';
@@ -34,7 +35,7 @@ export async function resumeRun(
   const wasCutOff = trail.openCall && !trail.ending && trail.lastEventMs !== undefined;
   const cutOffMs = wasCutOff ? Math.max(0, Math.round(stored.lastAliveMs - (trail.lastEventMs ?? 0))) : 0;
 
-  const begin: Opening['begin'] = async (run, { terms, environment, snapshots, redaction }) => {
+  const begin: Opening['begin'] = async (run, { terms, environment, snapshots, redaction, keepScope }) => {
     removeDraft(stored);
     const checkpoint = await catchUp(stored, snapshots);
     const changed = await changedByOpenCall(stored, snapshots, checkpoint);
@@ -48,24 +49,28 @@ export async function resumeRun(
     const verdict = answer === undefined ? undefined : answer ? 'allow' : 'deny';
     const unsure = checkpoint?.unsure ?? [];
     await settleCalls(run, { trail, environment, changed, unsure, verdict, hasMessage: message !== undefined });
-    const news = newsFor(stored, terms);
+    const reverted = await keepScope(run, trail.beforeOpenCall, changed);
+    const news = [newsFor(stored, terms, message !== undefined), reverted].filter(Boolean).join('\n');
     if (news) await run.record({ type: 'notice', about: 'news', text: news });
     if (message !== undefined) await run.record({ type: 'user_message', text: redaction.text(message.toWellFormed()) });
-    else if (trail.ending?.reason === 'refused') await run.record({ type: 'notice', text: 'Go on with the task.' });
+    else if (['refused', 'gave_up'].includes(trail.ending?.reason ?? ''))
+      await run.record({ type: 'notice', text: 'Go on with the task.' });
 
     const gone = earlier.tools.filter(({ name }) => !tools.some((tool) => tool.name === name)).map(({ name }) => name);
     const damage = damageWarnings(trail).map((warning) => `${warning} If one changed a setting, give that flag again.`);
     return [...damage, ...(gone.length ? [`No longer offered: ${gone.join(', ')}.`] : [])];
   };
 
-  const asTrustedNow = (check: Check): Check =>
-    setup.lostTrust.includes('checks') ? { ...check, source: 'project' } : check;
+  const asTrustedNow = ({ command, source }: Check): Check => ({
+    command,
+    source: setup.lostTrust.includes('checks') && source !== 'agent' ? 'project' : source,
+  });
   const opening = {
     header,
     history,
     trail: { ...trail, spentMs: message === undefined ? trail.spentMs + cutOffMs : 0 },
     // Not detected again: the agent has had its hands on the files that they would be detected from.
-    checks: setup.checkSource === 'given' ? checksFor(setup) : earlier.checks.map(asTrustedNow),
+    checks: setup.checkSource === 'given' ? checksFor(setup) : stored.state.checks.map(asTrustedNow),
     // A refusal of a call is recorded as the call is settled.
     standingAnswer: answer === false && stored.state.waiting.length ? undefined : answerOnce(trail, answer),
   };
@@ -106,18 +111,25 @@ function answerOnce({ question }: Trail, answer: Answer | undefined): Approver {
 }
 
 /** What has changed for the model since it last heard. The system prompt cannot say it without losing the cache. */
-function newsFor({ header, trail }: StoredRun, now: Terms): string {
+function newsFor({ header, trail }: StoredRun, now: Terms, hasMessage: boolean): string {
   const earlier = termsOf(trail);
   const ifChanged = (describe: (terms: Terms) => string) => describe(now) !== describe(earlier) && describe(now);
   const isTempLost = trail.ending?.outcome !== 'needs_user' || earlier.walls.by?.startsWith('container');
+  const hasNewBudget = hasMessage || ifChanged(({ limits }) => JSON.stringify(limits));
   const news = [
     trail.isNewFork && `The workspace is now ${header.workspace}, a copy. Use no path into the old one.`,
     trail.wasUndone && 'The user has used undo on your changes. Look at the files before you go on.',
     trail.hadJobs && 'Pawl was restarted, and your background jobs have ended.',
     trail.usedTemp && isTempLost && earlier.walls.by && 'The temp folder is empty again.',
+    trail.isWrappingUp && hasNewBudget && 'You have a new budget, so there is no need to wrap up.',
     trail.hasGap && 'A part of this conversation was lost. Look at the files before you repeat anything.',
     ifChanged(({ walls }) => describeWalls(walls)),
-    ifChanged(({ checks }) => describeChecks(checks) || 'No check is set now.'),
+    ifChanged(
+      ({ checks }) => describeChecks(checks.filter(({ source }) => source !== 'agent')) || 'No check is set now.',
+    ),
+    ifChanged(({ settings: { scope } }) =>
+      Array.isArray(scope) && scope.length ? describeScope({ globs: scope.map(String) }) : 'Any path may change now.',
+    ),
   ];
   return news.filter(Boolean).join('\n');
 }

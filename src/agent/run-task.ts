@@ -1,20 +1,15 @@
 // A new run.
 import { systemPrompt } from '../context/prompt.ts';
 import type { PromptParts } from '../core/events.ts';
-import { VERSION } from '../core/version.ts';
 import { loadInstructions } from '../extensions/instructions.ts';
-import { fileStore, newRunId } from '../journal/file-store.ts';
+import { fileStore } from '../journal/file-store.ts';
 import { createHistory } from '../loop/history.ts';
 import { newTrail } from '../loop/trail.ts';
 import { conduct, type Opening } from './conduct.ts';
 import type { RunResult } from './event-schema.ts';
+import { newHeader } from './header.ts';
 import { checksFor, type Setup } from './setup.ts';
 import { checkTask } from './task.ts';
-
-export function newHeader(workspace: string) {
-  const now = new Date();
-  return { id: newRunId(now), startedAt: now.toISOString(), workspace, pawlVersion: VERSION };
-}
 
 /** Rejects only for bad usage, before a run has begun. */
 export async function runTask(setup: Setup, task: string, signal?: AbortSignal): Promise<RunResult> {
@@ -25,11 +20,13 @@ export async function runTask(setup: Setup, task: string, signal?: AbortSignal):
   const checks = checksFor(setup);
   let hasBegun = false;
 
-  const begin: Opening['begin'] = async (run, { terms, model, walls, redaction }) => {
+  const begin: Opening['begin'] = async (run, { terms, model, walls, redaction, scope }) => {
     const { instructions: found, warnings } = loadInstructions(workspace, folders.config);
     const instructions = found.map(({ source, text }) => ({ source, text: redaction.text(text) }));
     const { platform } = process;
-    const prompt: PromptParts = { workspace, platform, modelReasons: model.reasons, checks, walls, instructions };
+    const needsCheck = terms.tools.some(({ name }) => name === 'propose_check');
+    const work = { checks, needsCheck, scope: scope?.globs };
+    const prompt: PromptParts = { workspace, platform, modelReasons: model.reasons, ...work, walls, instructions };
     const said = redaction.text(task.toWellFormed());
     await run.record({ type: 'run_started', task: said, system: systemPrompt(prompt), prompt, ...terms });
     hasBegun = true;

@@ -6,10 +6,11 @@ import type { AgentOptions } from './options.ts';
 import { alsoIn } from './settings/permissions.ts';
 import { fromRecord, withoutCredentials } from './settings/recorded.ts';
 import { type Setup, setUp } from './setup.ts';
-import { requireWorkspace, type StoredRun } from './stored-run.ts';
+import { requireOwnRun, requireWorkspace, type StoredRun } from './stored-run.ts';
 
 /** The run's own settings, under those that `options` gives. */
 export function setUpAgain(options: AgentOptions, stored: StoredRun): Setup {
+  requireOwnRun(stored.header);
   const setup = withRecordedSettings(options, stored);
   // A fork holds copies of the files that the rules were written to protect.
   const original = stored.trail.start?.prompt.workspace ?? setup.workspace;

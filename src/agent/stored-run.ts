@@ -46,6 +46,10 @@ export function requireWorkspace({ header }: StoredRun): void {
   throw usageError(`The workspace of this run, ${header.workspace}, no longer exists. ${advice}`);
 }
 
+export function requireOwnRun({ id, parent }: RunHeader): void {
+  if (parent) throw usageError(`${id} is the review of run ${parent}. It can only be shown; name that run instead.`);
+}
+
 export function requireStep({ state }: StoredRun, step: number): void {
   if (step > state.steps) throw usageError(`This run has only ${count(state.steps, 'step')}.`);
 }

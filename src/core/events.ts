@@ -4,6 +4,7 @@ import type { JsonObject } from './json.ts';
 import type { AssistantMessage } from './messages.ts';
 import type { Delta, FailureKind, Progress, StopReason, ToolSpec } from './model.ts';
 import type { Check, CheckResult, Ending, Limits } from './outcome.ts';
+import type { Evidence, Review, Variant } from './proof.ts';
 import type { Grant, Network, SandboxMode } from './rules.ts';
 import type { Linked } from './snapshot.ts';
 import type { Effect, ToolResult } from './tool.ts';
@@ -15,7 +16,7 @@ export type RunEvent =
   /** `cutOffMs` is how long the call that a crash cut off had been running. */
   | ({ type: 'run_resumed'; cutOffMs?: number } & Terms)
   /** The events before this one were copied from another run. */
-  | { type: 'run_forked'; from: string; step: number }
+  | { type: 'run_forked'; from: string; step: number; fromWorkspace?: string }
   | { type: 'user_message'; text: string }
   /** The harness speaks to the model. News is what it saw in the world; the rest follows from the record. */
   | { type: 'notice'; text: string; about?: Topic }
@@ -59,10 +60,15 @@ export type RunEvent =
   | { type: 'undo_started'; by: 'undo' | 'redo'; step: number; paths: string[] }
   | { type: 'check_started'; command: string; clearance: Clearance }
   | { type: 'check_finished'; result: CheckResult }
+  /** A check on other files than the final ones, or a command that runs after edits. */
+  | { type: 'extra_check_started'; purpose: Variant | 'after_edit'; command: string; clearance: Clearance }
+  | { type: 'extra_check_finished'; purpose: Variant | 'after_edit'; result: CheckResult; key?: string }
+  | { type: 'evidence'; evidence: Evidence }
+  | { type: 'review'; review: Review }
   | { type: 'run_finished'; ending: Ending; changedFiles: string[] };
 
 /** What guards tell the model before a request. */
-export const GUARD_TOPICS = ['news', 'spinning', 'broken_tool', 'wrap_up'] as const;
+export const GUARD_TOPICS = ['news', 'spinning', 'broken_tool', 'wrap_up', 'own_check'] as const;
 export type GuardTopic = (typeof GUARD_TOPICS)[number];
 /** The rest is the supervisor's answer to a claim that the work is done. */
 export type Topic = GuardTopic | 'failed_check' | 'denied_check' | 'changed_tests' | 'open_plan' | 'review';
@@ -105,6 +111,9 @@ export interface PromptParts {
   /** Whether the model thinks by itself before it answers. */
   modelReasons: boolean;
   checks: readonly Check[];
+  /** The agent is to propose a check. */
+  needsCheck?: boolean;
+  scope?: readonly string[];
   walls: Walls;
   instructions: readonly Instructions[];
 }

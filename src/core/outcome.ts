@@ -24,11 +24,13 @@ export interface Ending {
 
 export const CANCELLED: Ending = { outcome: 'cancelled', reason: 'interrupted', message: 'Interrupted.' };
 
+export const CHECK_SOURCES = ['given', 'settings', 'project', 'detected', 'agent'] as const;
+
 /** A command that must pass for the work to count as done. */
 export interface Check {
   command: string;
   /** `given`: by a flag or an option. `settings`: the user's own file. `project`: the project's file. */
-  source: 'given' | 'settings' | 'project' | 'detected';
+  source: (typeof CHECK_SOURCES)[number];
 }
 
 export interface CheckResult extends Check {
@@ -38,7 +40,14 @@ export interface CheckResult extends Check {
   output: string;
   /** What the sandbox refused a check that did not pass. */
   denials?: Rule[];
+  /** The snapshot that it ran on. */
+  snapshot?: string;
+  /** The tests that its output names. */
+  report?: { failed: string[]; passed: string[]; passedCount?: number; isComplete: boolean };
 }
+
+/** The shell's codes for a program that cannot be run, and for one that is not there. */
+export const couldNotStart = ({ exitCode }: Pick<CheckResult, 'exitCode'>) => exitCode === 126 || exitCode === 127;
 
 export interface Limits {
   maxSteps: number;

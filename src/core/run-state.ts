@@ -4,8 +4,10 @@ import type { ToolCall } from './messages.ts';
 import type { Reply } from './model.ts';
 import type { Check, CheckResult } from './outcome.ts';
 import type { PlanItem } from './plan.ts';
+import { NO_PROOF, nextProof, type Proof } from './proof.ts';
 import type { Grant } from './rules.ts';
 import { type Linked, withCheckpoint } from './snapshot.ts';
+import type { Declaration } from './tool.ts';
 import { addUsage, NO_USAGE, type Usage } from './usage.ts';
 
 /** Where a run stands. The loops keep nothing else from one step to the next, so any run can be taken up again. */
@@ -34,13 +36,22 @@ export interface RunState {
   readonly told: Readonly<Partial<Record<Topic, number>>>;
   /** The model that has taken over from the run's own. */
   readonly standIn?: EventOf<'model_changed'>['role'];
+  /** A stronger model has had its chance in this turn. */
+  readonly hasEscalated: boolean;
+  /** The task, and each message of the user's since. */
+  readonly asked: readonly string[];
+  /** The model has given up or asked a question, and the run has yet to end on it. */
+  readonly stop?: Extract<Declaration, { type: 'stop' }>;
+  readonly proof: Proof;
   readonly plan: readonly PlanItem[];
   readonly activity: Activity;
   /** Absolute paths that the file tools wrote. */
   readonly written: readonly string[];
   readonly checkpoints: readonly Linked[];
-  /** It is a fork of a run that had changed files, so there is work to check even if it adds none. */
-  readonly inheritsChanges: boolean;
+  /** Whether the agent has changed one in this turn, even if it is back as it was. */
+  readonly hasChangedFiles: boolean;
+  /** The histories of the runs that this one was forked from, where they changed files: that is its work too. */
+  readonly inherited: readonly { workspace?: string; checkpoints: readonly Linked[] }[];
   /** Expired ones included. */
   readonly grants: readonly Grant[];
 }
@@ -63,24 +74,29 @@ export const NEW_RUN: RunState = {
   waiting: [],
   checks: [],
   told: {},
+  hasEscalated: false,
+  asked: [],
+  proof: NO_PROOF,
   plan: [],
   activity: NO_ACTIVITY,
   written: [],
   checkpoints: [],
-  inheritsChanges: false,
+  hasChangedFiles: false,
+  inherited: [],
   grants: [],
 };
 
 const NOT_RUN = { status: 'not_run', exitCode: null, ms: 0, output: '' } as const;
 
 export function nextState(state: RunState, event: RunEvent): RunState {
-  const activity = nextActivity(state.activity, event);
-  return advance(activity === state.activity ? state : { ...state, activity }, event);
+  const [activity, proof] = [nextActivity(state.activity, event), nextProof(state.proof, event)];
+  return advance(activity === state.activity && proof === state.proof ? state : { ...state, activity, proof }, event);
 }
 
 function advance(state: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case 'run_started':
+      return { ...state, asked: [event.task], checks: event.checks.map((check) => resultOf(check, state)) };
     case 'run_resumed': {
       // The outage may be over by now.
       const standIn = state.standIn === 'fallback' ? undefined : state.standIn;
@@ -89,11 +105,12 @@ function advance(state: RunState, event: RunEvent): RunState {
     case 'run_forked': {
       // The conversation carries over. What was spent, changed and allowed stays with the other run.
       const { usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants } = NEW_RUN;
-      const inheritsChanges = state.inheritsChanges || state.checkpoints.some(({ by }) => by === 'agent');
-      return newTurn({ ...state, usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants, inheritsChanges });
+      const theirs = { workspace: event.fromWorkspace, checkpoints: state.checkpoints };
+      const inherited = [...state.inherited, ...(theirs.checkpoints.some(({ by }) => by === 'agent') ? [theirs] : [])];
+      return newTurn({ ...state, usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants, inherited });
     }
     case 'user_message':
-      return { ...newTurn(answered(state)), answer: '', isPaused: false };
+      return { ...newTurn(answered(state)), asked: [...state.asked, event.text], answer: '', isPaused: false };
     case 'notice':
       return event.about === 'news' ? state : countRound(answered(state), event);
     case 'request':
@@ -110,24 +127,30 @@ function advance(state: RunState, event: RunEvent): RunState {
     case 'request_failed':
       return event.spend ? spend(state, event.spend) : state;
     case 'model_changed':
-      return { ...state, standIn: event.role };
+      return { ...state, standIn: event.role, hasEscalated: state.hasEscalated || event.role === 'stronger' };
+    case 'review':
+      return spend(state, event.review.spend);
     case 'approval':
       return event.grants ? { ...state, grants: [...state.grants, ...event.grants] } : state;
     case 'call_finished': {
       const path = event.wrote?.path;
       const written = path && !state.written.includes(path) ? [...state.written, path] : state.written;
-      const plan = event.says?.type === 'plan' ? event.says.items : state.plan;
-      return { ...state, written, plan, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
+      return { ...heard(state, event.says), written, waiting: state.waiting.filter(({ id }) => id !== event.callId) };
     }
-    case 'checkpoint':
-      return { ...state, checkpoints: withCheckpoint(state.checkpoints, event) };
+    case 'checkpoint': {
+      const isChange = event.by === 'agent' && event.id !== state.checkpoints.at(-1)?.id;
+      const checkpoints = withCheckpoint(state.checkpoints, event);
+      return { ...state, checkpoints, hasChangedFiles: state.hasChangedFiles || isChange };
+    }
     case 'check_finished': {
       const { result } = event;
       return { ...state, checks: state.checks.map((check) => (check.command === result.command ? result : check)) };
     }
-    case 'run_finished':
-      // Whoever resumes a run that used up its attempts wants it to have more.
-      return { ...state, told: event.ending.outcome === 'failed' ? {} : { ...state.told, wrap_up: 0 } };
+    case 'run_finished': {
+      // Whoever resumes a run that used up its attempts wants it to have more. A question stays until it is answered.
+      const told = event.ending.outcome === 'failed' ? {} : { ...state.told, wrap_up: 0 };
+      return { ...state, told, stop: state.stop?.question ? state.stop : undefined };
+    }
     default:
       return state;
   }
@@ -138,9 +161,30 @@ const resultOf = (check: Check, { checks }: RunState): CheckResult => ({
   ...check,
 });
 
+function heard(state: RunState, says: Declaration | undefined): RunState {
+  switch (says?.type) {
+    case 'plan':
+      return { ...state, plan: says.items };
+    case 'check':
+      return { ...state, checks: [resultOf({ command: says.command, source: 'agent' }, state)] };
+    case 'stop':
+      return { ...state, stop: says, answer: [says.reason, says.question].filter(Boolean).join('\n\n') };
+    default:
+      return state;
+  }
+}
+
 const answered = (state: RunState): RunState => (state.waiting.length ? state : { ...state, openReply: undefined });
 
-const newTurn = (state: RunState): RunState => ({ ...state, told: {}, standIn: undefined, turnStart: totalsOf(state) });
+const newTurn = (state: RunState): RunState => ({
+  ...state,
+  told: {},
+  standIn: undefined,
+  hasEscalated: false,
+  hasChangedFiles: false,
+  stop: undefined,
+  turnStart: totalsOf(state),
+});
 
 function countRound(state: RunState, { about }: EventOf<'notice'>): RunState {
   return about ? { ...state, told: { ...state.told, [about]: (state.told[about] ?? 0) + 1 } } : state;

@@ -5,3 +5,5 @@ export interface Scope {
   /** For a path relative to the workspace. */
   has(path: string): boolean;
 }
+
+export const describeScope = ({ globs }: Pick<Scope, 'globs'>) => `Only these paths may change: ${globs.join(', ')}.`;

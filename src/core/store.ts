@@ -29,6 +29,8 @@ export interface RunHeader {
   workspace: string;
   /** The repository that a fork belongs to, wherever its worktree is. */
   project?: string;
+  /** The run that this one worked for, as its reviewer. */
+  parent?: string;
   pawlVersion: string;
 }
 

@@ -4,7 +4,7 @@ import { usageError } from '../core/errors.ts';
 import { shortPath } from '../core/format.ts';
 import { CONTINUE, type Guard } from '../core/guard.ts';
 import { isWithin } from '../core/rules.ts';
-import type { Scope } from '../core/scope.ts';
+import { describeScope, type Scope } from '../core/scope.ts';
 
 /** A glob that starts with `!` takes paths out again. */
 export async function openScope(given: readonly string[], root: string): Promise<Scope> {
@@ -34,8 +34,6 @@ function fromRoot(glob: string, root: string): string {
   }
   return path;
 }
-
-export const describeScope = ({ globs }: Pick<Scope, 'globs'>) => `Only these paths may change: ${globs.join(', ')}.`;
 
 /** The file tools are refused beforehand. What a command changes can only be seen, and reverted, afterwards. */
 export function scopeGuard(scope: Scope, { root, confinement }: Environment): Guard {

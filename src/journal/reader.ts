@@ -44,6 +44,10 @@ const NEEDED: Record<RunEvent['type'], string[]> = {
   undo_started: ['by', 'step', 'paths'],
   check_started: ['command'],
   check_finished: ['result.command', 'result.status'],
+  extra_check_started: ['purpose', 'command'],
+  extra_check_finished: ['purpose', 'result.command', 'result.status'],
+  evidence: ['evidence.changedTests', 'evidence.withOriginals', 'evidence.newTests', 'evidence.atStart'],
+  review: ['review.status', 'review.spend.usage'],
   run_finished: ['ending.outcome', 'changedFiles'],
 };
 

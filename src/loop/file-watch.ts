@@ -1,36 +1,49 @@
 // A snapshot on each side of whatever may change files tells the run's changes from everyone else's.
 import { join, relative } from 'node:path';
-import { listed } from '../core/format.ts';
 import { isWithin } from '../core/rules.ts';
+import type { Scope } from '../core/scope.ts';
 import type { Checkpoint, Snapshot } from '../core/snapshot.ts';
 import type { Effect } from '../core/tool.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { checkpointOf } from './history.ts';
-import type { FileWatch } from './parts.ts';
 import type { Run } from './run.ts';
 
 interface Watched {
   root: string;
   snapshots: Snapshots;
+  scope?: Scope;
   /** Whether a background job is running. */
   isBusy(): boolean;
   /** Hears of the absolute paths that the run has changed. */
   onChange(paths: string[]): void;
+  redact(text: string): string;
 }
 
-export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
+export function watchFiles({ root, snapshots, scope, isBusy, onChange, redact }: Watched) {
   const created = new Set<string>();
   // What changes while a job runs cannot be told from that job's work.
   let wasBusy = false;
+  /** For the model, once there is a result to add them to. */
+  const notes: string[] = [];
+  const takeNotes = () => redact(notes.splice(0).join('\n')) || undefined;
 
   async function look(run: Run, by: Pick<Checkpoint, 'by' | 'only'>, signal?: AbortSignal): Promise<void> {
     const isStillBusy = isBusy();
     const snapshot = await snapshots.take({ signal });
     const whose = wasBusy ? { by: 'agent' as const } : by;
     wasBusy = isStillBusy;
-    if (differs(run.state.checkpoints.at(-1), snapshot)) {
-      await run.record(checkpointOf(run.state, { ...snapshot, ...whose, step: run.state.steps }));
-    }
+    const earlier = run.state.checkpoints.at(-1);
+    if (!differs(earlier, snapshot)) return;
+    await run.record(checkpointOf(run.state, { ...snapshot, ...whose, step: run.state.steps }));
+    if (earlier && whose.by === 'agent') await keepScope(run, earlier, 'only' in whose ? whose.only : undefined);
+  }
+
+  /** Reverts what has changed outside the scope since `earlier`, of the paths in `only` if that is given. */
+  async function keepScope(run: Run, earlier: Pick<Snapshot, 'id'>, only?: readonly string[]): Promise<void> {
+    if (!scope) return;
+    const { revertOutside } = await import('./keep-scope.ts');
+    const note = await revertOutside(run, { snapshots, scope, earlier, only });
+    if (note) notes.push(note);
   }
 
   async function before(run: Run, effect: Effect): Promise<void> {
@@ -45,30 +58,33 @@ export function watchFiles({ root, snapshots, isBusy, onChange }: Watched) {
     const earlier = run.state.checkpoints.at(-1);
     await look(run, { by: 'agent', only: effect.type === 'write' ? [relative(root, effect.path)] : undefined });
     const later = run.state.checkpoints.at(-1);
-    if (!earlier || !later || earlier.id === later.id) return undefined;
+    if (!earlier || !later || earlier.id === later.id) return takeNotes();
 
     const changes = await snapshots.diff(earlier.id, later.id);
     for (const change of changes) if (!change.before) created.add(change.path);
     onChange(changes.map(({ path }) => join(root, path)));
-    if (effect.type !== 'command' || !changes.some((change) => change.before)) return undefined;
-
-    const { findDiscarded } = await import('../workspace/discarded.ts');
-    const discarded = await findDiscarded(snapshots, earlier, later, created);
-    if (!discarded.length) return undefined;
-    const lost = `discarded uncommitted work in ${listed(discarded)}`;
-    const remedy = `pawl undo ${run.id} --to ${run.state.steps - 1}`;
-    await run.warnOnce(`Step ${run.state.steps} ${lost}. A snapshot holds it. To get it back: ${remedy}`);
-    return `[This ${lost}. Pawl has a copy, and the user has been told. If you did not mean that, say so.]`;
+    if (effect.type === 'command' || effect.type === 'jobs') {
+      const { damageIn } = await import('./shell-damage.ts');
+      notes.push(...(await damageIn(run, { snapshots, earlier, later, changes, created, redact })));
+    }
+    return takeNotes();
   }
 
-  const watch: Omit<FileWatch, 'changed'> = {
-    before,
-    after,
-    covers: (path) => isWithin(root, path) && !snapshots.isPartial(),
-  };
   /** Call once the jobs are stopped: it takes in their last changes. */
-  const settle = async (run: Run) => void (wasBusy && (await look(run, { by: 'agent' })));
-  return { ...watch, settle };
+  async function settle(run: Run): Promise<void> {
+    if (wasBusy) await look(run, { by: 'agent' });
+    const text = takeNotes();
+    if (text) await run.record({ type: 'notice', about: 'news', text });
+  }
+
+  /** For what a command changed before a crash kept anyone from looking. */
+  async function catchUp(run: Run, from: string | undefined, changed: readonly string[]): Promise<string | undefined> {
+    if (from && changed.length) await keepScope(run, { id: from }, changed);
+    return takeNotes();
+  }
+
+  const covers = (path: string) => isWithin(root, path) && !snapshots.isPartial();
+  return { before, after, covers, settle, catchUp };
 }
 
 const differs = (last: Snapshot | undefined, now: Snapshot) =>

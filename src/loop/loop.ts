@@ -41,8 +41,9 @@ export async function runLoop(run: Run, parts: LoopParts): Promise<Ending | unde
     unusable = 0;
 
     if (calls.length === 0 && reply.stop === 'finished') return undefined;
-    const ending = await runCalls(run, parts);
+    const ending = (await runCalls(run, parts)) ?? stoppedByModel(run);
     if (ending) return ending;
+    await parts.afterStep?.(run);
   }
 }
 
@@ -52,6 +53,13 @@ function correctionFor({ stop, message }: Pick<Reply, 'stop' | 'message'>, { too
   if (stop === 'paused' || message.calls.length > 0) return undefined;
   if (!message.text.trim()) return EMPTY;
   return callsInText(message.text, tools) ? CALL_AS_TEXT : undefined;
+}
+
+function stoppedByModel({ id, state: { stop } }: Run): Ending | undefined {
+  if (!stop) return undefined;
+  if (!stop.question) return { outcome: 'failed', reason: 'gave_up', message: `The model gave up: ${stop.reason}` };
+  const message = `The model asks: ${stop.question}\nAnswer with: pawl resume ${id} "YOUR ANSWER"`;
+  return { outcome: 'needs_user', reason: 'question', message };
 }
 
 function unusableReplies(correction: string): Ending {

@@ -23,6 +23,8 @@ export interface LoopParts {
   /** The most characters in one observation. */
   maxChars: number;
   files: FileWatch;
+  /** Once all the calls of a reply have their results. */
+  afterStep?(run: Run): Promise<void>;
 }
 
 /** Stands on both sides of whatever may change files. */

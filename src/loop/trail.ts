@@ -38,6 +38,8 @@ export interface Trail {
   /** Where the model was not told yet. */
   isNewFork: boolean;
   wasUndone: boolean;
+  /** The last that the model heard of its budget is that it is running out. */
+  isWrappingUp?: boolean;
   /** Working time since the user last spoke. */
   spentMs: number;
   lastEventMs?: number;
@@ -71,6 +73,7 @@ export function follow(trail: Trail, event: Recorded): void {
       trail.start = trail.terms = event;
       break;
     case 'run_resumed':
+      trail.isWrappingUp &&= JSON.stringify(event.limits) === JSON.stringify(trail.terms?.limits);
       trail.terms = event;
       trail.usedTemp &&= trail.ending?.outcome === 'needs_user';
       trail.ending = undefined;
@@ -85,11 +88,17 @@ export function follow(trail: Trail, event: Recorded): void {
       trail.isNewFork = true;
       trail.mayHaveChangedFiles = false;
       break;
+    case 'user_message':
+      trail.isWrappingUp = false;
+      break;
     case 'request':
     case 'reply':
       trail.usedTemp ||= event.type === 'reply' && event.message.calls.some((call) => TEMP.test(call.arguments));
       trail.question = trail.openCall = trail.openWrite = undefined;
       trail.isReplyAbandoned = trail.hasGap = false;
+      break;
+    case 'notice':
+      trail.isWrappingUp ||= event.about === 'wrap_up';
       break;
     case 'approval':
       trail.question = event.answer === 'unanswered' ? event.question : undefined;
@@ -121,6 +130,12 @@ export function follow(trail: Trail, event: Recorded): void {
       break;
     case 'check_finished':
       trail.mayHaveChangedFiles = false;
+      break;
+    case 'extra_check_started':
+    case 'extra_check_finished':
+      // A trial runs beside the workspace.
+      if (event.purpose !== 'after_edit') break;
+      trail.mayHaveChangedFiles = event.type === 'extra_check_started' || trail.hadJobs;
       break;
     case 'undo_started':
       trail.openUndo = event;

@@ -1,63 +1,56 @@
 // The outer loop. The model's "done" is a claim; the outcome comes from checks that run here, on the final files.
 import { count } from '../core/format.ts';
-import type { CheckResult, Ending } from '../core/outcome.ts';
+import type { Ending } from '../core/outcome.ts';
 import { runLoop } from '../loop/loop.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
-import { describeDenials } from '../tools/shell/shell-command.ts';
-import { describeFailure, failuresIn, stillFailing, unverified } from './verdicts.ts';
+import { judgeWork } from './judge-work.ts';
+import { ownCheckQuestion } from './questions.ts';
+import { openPlanNotice, reviewNotice, type SendBack } from './send-back.ts';
+import type { Supervision } from './supervision.ts';
+import { ownCheckOnly, stillStuck } from './verdicts.ts';
 
-/** What the supervisor works with. All that it knows of the world comes through these. */
-export interface Supervision {
-  maxFixes: number;
-  /** Gives how many were still running. */
-  stopJobs(run: Run): Promise<number>;
-  mayHaveChangedFiles(run: Run): Promise<boolean>;
-  /** Leaves the results in the run's state. `mayWait` lets a question that nobody answers end the run. */
-  runChecks(run: Run, mayWait: boolean): Promise<Ending | undefined>;
-}
+/** A reviewer can always find something. */
+const MAX_REVIEW_ROUNDS = 2;
 
 export async function supervise(run: Run, parts: LoopParts, supervision: Supervision): Promise<Ending> {
-  const { maxFixes } = supervision;
   while (true) {
     const stopped = await runLoop(run, parts);
-    if (stopped) return stopped;
-    const { checks, told } = run.state;
-    const { failed_check: fixes = 0, denied_check: deniedRounds = 0 } = told;
-    if (checks.length === 0) return unverified('no_checks', 'no check is set. Give one with --check.');
-
-    // A job could change files after they were checked, or be the only reason that a check passes.
-    if (await supervision.stopJobs(run)) {
-      await run.record({ type: 'notice', about: 'news', text: 'Your background jobs were stopped for the checks.' });
+    if (stopped?.outcome === 'stuck') {
+      if (await supervision.escalate(run, stopped)) continue;
+      return run.interruption() ?? stillStuck(stopped, run.id);
     }
-    // Once a check has failed, putting the files back must not be a way out of it.
-    const isOptional = checks.every(({ source }) => source === 'detected') && failuresIn(checks).length === 0;
-    if (isOptional && !(await supervision.mayHaveChangedFiles(run))) {
-      return unverified('no_changes', 'no file changed, so the detected checks did not run.');
-    }
-
-    // Rounds that the sandbox spoils are counted apart, so that they cost no attempt and still come to an end.
-    const isLastDeniedRound = deniedRounds >= Math.max(1, maxFixes);
-    const cutShort = await supervision.runChecks(run, isLastDeniedRound);
-    if (cutShort) return cutShort;
-    const failures = failuresIn(run.state.checks);
-    if (failures.length === 0) {
-      const commands = checks.map(({ command }) => `\`${command}\``).join(', ');
-      return { outcome: 'verified', reason: 'checks_passed', message: `${commands} passed on the final files.` };
-    }
-    const wasDenied = failures.some(({ denials }) => denials?.length);
-    if (wasDenied ? isLastDeniedRound : fixes >= maxFixes) return stillFailing(failures, fixes);
-    const about = wasDenied ? 'denied_check' : 'failed_check';
-    await run.record({ type: 'notice', about, text: fixRequest(failures, wasDenied ? undefined : maxFixes - fixes) });
+    const verdict = stopped ?? (await judgeClaim(run, supervision));
+    if ('outcome' in verdict) return verdict;
+    await run.record({ type: 'notice', ...verdict });
   }
 }
 
-function fixRequest(failures: CheckResult[], triesLeft: number | undefined): string {
-  const report = (failure: CheckResult) =>
-    `The work is not done: the check ${describeFailure(failure)}.\n${failure.output}\n${describeDenials(failure.denials ?? [])}`;
-  const tries = triesLeft === undefined ? 'this costs no attempt' : `${count(triesLeft, 'attempt')} left`;
-  return [
-    ...failures.map((failure) => report(failure).trimEnd()),
-    `Find the cause and fix it (${tries}). Do not weaken the checks; if you cannot fix it, say why.`,
-  ].join('\n\n');
+async function judgeClaim(run: Run, supervision: Supervision): Promise<Ending | SendBack> {
+  const { plan, told } = run.state;
+  if (!told.open_plan && plan.some(({ status }) => status !== 'done')) return openPlanNotice(plan);
+
+  const verdict = await judgeWork(run, supervision);
+  // The reviewer sees only work that would otherwise stand, so it can add doubt and never take any away.
+  if (!('outcome' in verdict) || !['verified', 'unverified'].includes(verdict.outcome)) return verdict;
+  // A review that still stands has been answered, by leaving the files as they are.
+  if (!run.state.proof.review) {
+    const review = await supervision.review(run);
+    if (review?.status === 'findings' && (told.review ?? 0) < MAX_REVIEW_ROUNDS) return reviewNotice(review);
+  }
+  return run.interruption() ?? withFindings(run, await weighOwnCheck(run, supervision, verdict));
+}
+
+/** A check that the agent chose for itself counts only once the user has agreed to it. */
+async function weighOwnCheck(run: Run, supervision: Supervision, ending: Ending): Promise<Ending> {
+  const own = run.state.checks.find(({ source }) => source === 'agent');
+  if (!own || ending.outcome !== 'verified') return ending;
+  const answer = await supervision.ask(run, ownCheckQuestion(own));
+  return answer === 'allowed' ? ending : (run.interruption() ?? ownCheckOnly(own, run.id));
+}
+
+function withFindings({ state: { proof, told } }: Run, ending: Ending): Ending {
+  if (proof.review?.status !== 'findings') return ending;
+  const note = `The reviewer's findings stand, after going back to the model ${count(told.review ?? 0, 'time')}.`;
+  return { ...ending, message: `${ending.message} ${note}` };
 }

@@ -1,14 +1,39 @@
-// What the supervisor says of checks.
-import { count, formatDuration } from '../core/format.ts';
-import type { CheckResult, Ending } from '../core/outcome.ts';
+// What the supervisor says to the user when a run ends.
+import { clip, count, formatDuration, listed } from '../core/format.ts';
+import { type Check, type CheckResult, couldNotStart, type Ending } from '../core/outcome.ts';
+import type { Evidence } from '../core/proof.ts';
 import { nameDenials } from '../tools/shell/shell-command.ts';
 
-export const failuresIn = (results: readonly CheckResult[]) =>
+type Result = Evidence['withOriginals'][number];
+
+const SHOWN_DIFF_CHARS = 6000;
+
+export const failuresIn = <Kind extends Result>(results: readonly Kind[]) =>
   results.filter(({ status }) => status === 'failed' || status === 'timed_out');
 
-export function describeFailure({ command, status, exitCode, ms }: CheckResult): string {
-  return `\`${command}\` ${status === 'timed_out' ? `timed out after ${formatDuration(ms)}` : `exited with code ${exitCode}`}`;
+export const areAllOld = (failures: readonly Result[], atStart: Evidence['atStart']) =>
+  failures.every(({ command }) => atStart.some((start) => start.command === command && start.isAllOld));
+
+export const commandsOf = (checks: readonly Pick<Check, 'command'>[]) =>
+  checks.map(({ command }) => `\`${command}\``).join(', ');
+
+export const inDoubt = ({ changedTests }: Evidence) => changedTests.filter(({ isAllowed }) => !isAllowed);
+
+export const describeChangedTests = (evidence: Evidence) =>
+  listed(inDoubt(evidence).map(({ path, why }) => `${path} (${why})`));
+
+export function describeFailure(result: Result): string {
+  const { command, status, exitCode, ms } = result;
+  if (status === 'timed_out') return `\`${command}\` timed out after ${formatDuration(ms)}`;
+  const cause = couldNotStart(result) ? ' (a program was not found, or cannot be run)' : '';
+  return `\`${command}\` exited with code ${exitCode}${cause}`;
 }
+
+export const verified = (checks: readonly Check[]): Ending => ({
+  outcome: 'verified',
+  reason: 'checks_passed',
+  message: `${commandsOf(checks)} passed on the final files.`,
+});
 
 export const unverified = (reason: string, why: string): Ending => ({
   outcome: 'unverified',
@@ -16,10 +41,58 @@ export const unverified = (reason: string, why: string): Ending => ({
   message: `Nothing checked this work: ${why}`,
 });
 
-export function stillFailing(failures: CheckResult[], fixes: number): Ending {
+export const ownCheckOnly = ({ command }: Check, runId: string): Ending => ({
+  outcome: 'unverified',
+  reason: 'own_check',
+  message: `\`${command}\` passed, but the agent chose that check itself. To accept it: pawl resume ${runId} --allow`,
+});
+
+export function stillFailing(failures: CheckResult[], fixes: number, evidence?: Evidence): Ending {
   const tried = fixes > 0 ? `, after ${count(fixes, 'attempt')} to fix that` : '';
   const denials = [...new Set(failures.flatMap((failure) => failure.denials ?? []))];
-  const denied = denials.length ? ` The sandbox denied it ${nameDenials(denials)}.` : '';
-  const message = `The model said it was done, but ${failures.map(describeFailure).join(' and ')}${tried}.${denied}`;
-  return { outcome: 'failed', reason: 'checks_failed', message };
+  const fresh = evidence?.atStart.flatMap((start) => start.fresh) ?? [];
+  const passed = evidence?.atStart.filter(({ status }) => status === 'passed') ?? [];
+  const sentences = [
+    `The model said it was done, but ${failures.map(describeFailure).join(' and ')}${tried}.`,
+    denials.length > 0 && `The sandbox denied it ${nameDenials(denials)}.`,
+    passed.length > 0 && `${commandsOf(passed)} passed at the start.`,
+    fresh.length > 0 && `New failures: ${listed(fresh, 10)}.`,
+    failures.some(({ status }) => status === 'timed_out') && 'If it needs longer, raise --check-timeout.',
+    failures.some(couldNotStart) && 'Install that program, or resume with another --check.',
+  ];
+  return { outcome: 'failed', reason: 'checks_failed', message: sentences.filter(Boolean).join(' ') };
 }
+
+export function alreadyFailing(failures: CheckResult[], isAllowed: boolean): Ending {
+  const fact = `${failures.map(describeFailure).join(' and ')}, as at the start. Nothing new broke.`;
+  const next = 'If those failures are not the task, use --allow-old-failures.';
+  const reason = 'already_failing';
+  if (isAllowed) return { outcome: 'unverified', reason, message: `${fact} Old failures are allowed.` };
+  return { outcome: 'failed', reason, message: `The model said it was done, but ${fact} ${next}` };
+}
+
+export function describeDoubt({ obstacle, withOriginals }: Evidence): string {
+  if (obstacle) return `The checks could not be run with the original tests. ${obstacle}`;
+  return `With the originals, ${failuresIn(withOriginals).map(describeFailure).join(' and ')}.`;
+}
+
+export function testsAwaitUser(evidence: Evidence, runId: string): Ending {
+  const lines = [
+    evidence.diff && `The agent changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
+    describeDoubt(evidence),
+    clip(evidence.diff.trimEnd(), SHOWN_DIFF_CHARS),
+    `If that is right, accept it with: pawl resume ${runId} --allow. To send it back, use --deny.`,
+  ];
+  return { outcome: 'needs_user', reason: 'tests_changed', message: lines.filter(Boolean).join('\n') };
+}
+
+export const testsRejected = (evidence: Evidence): Ending => ({
+  outcome: 'failed',
+  reason: 'tests_changed',
+  message: `The changes to the tests were not accepted: ${describeChangedTests(evidence)}. ${describeDoubt(evidence)}`,
+});
+
+export const stillStuck = (stuck: Ending, runId: string): Ending => ({
+  ...stuck,
+  message: `${stuck.message}\nTo go on, give it a hint or another --model: pawl resume ${runId} "HINT"`,
+});

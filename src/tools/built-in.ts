@@ -20,6 +20,9 @@ export const BUILT_IN: Record<string, (memory: ToolMemory) => Promise<Tool>> = {
   write: async ({ seen }) => (await import('./write.ts')).writeTool(seen),
   search: async () => (await import('./search.ts')).searchTool(),
   list: async () => (await import('./list.ts')).listTool(),
+  todo: async () => (await import('./todo.ts')).todoTool(),
+  stop: async () => (await import('./stop.ts')).stopTool(),
+  propose_check: async () => (await import('./propose-check.ts')).proposeCheckTool(),
 };
 
 export function builtInTools(memory: ToolMemory): Tool[] {

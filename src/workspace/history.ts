@@ -54,7 +54,7 @@ export async function readLedger(
 }
 
 /** A file also stands for the folders that lead to it. */
-function pathsMeantBy(only: readonly string[] | undefined): (path: string) => boolean {
+export function pathsMeantBy(only: readonly string[] | undefined): (path: string) => boolean {
   if (!only) return () => true;
   const paths = new Set(only.flatMap((path) => [path, ...parentsOf(path).map((parent) => `${parent}/`)]));
   return (path) => paths.has(path);

@@ -20,7 +20,7 @@ export const joinPatches = (patches: Patch[]): Patch => ({
   removed: patches.reduce((sum, { removed }) => sum + removed, 0),
 });
 
-export function patchOf(objects: Objects, path: string, before?: Version, after?: Version): Patch {
+export function patchOf(objects: Pick<Objects, 'get'>, path: string, before?: Version, after?: Version): Patch {
   if (before && after && before.kind !== after.kind) {
     return joinPatches([patchOf(objects, path, before, undefined), patchOf(objects, path, undefined, after)]);
   }

@@ -15,7 +15,7 @@ const MERGE_FAILURES = {
   too_different: 'someone else changed it too, and the versions differ too much to merge',
 };
 
-export const bytesOf = (objects: Objects, version: Version) => version.merged ?? objects.get(version.id);
+export const bytesOf = (objects: Pick<Objects, 'get'>, version: Version) => version.merged ?? objects.get(version.id);
 
 export function revert(objects: Objects, current: Entry | undefined, changes: readonly FileChange[]): Reverted {
   const joined = joinChanges(changes);

@@ -54,7 +54,7 @@ test('every --json line fits the published schema, and the last is the result', 
   const { lines } = await pawl(project(BUGGY), [...run, '--json']);
   expect(lines.filter((line) => !schema.validate(line).valid)).toEqual([]);
   expect(schema.validate({ ...lines.at(-1), outcome: 'fine' }).valid).toBe(false);
-  expect(new Set(lines.map(({ type }) => type)).size).toBe(14);
+  expect(new Set(lines.map(({ type }) => type)).size).toBe(16);
   expect(lines.at(-1)).toMatchObject({
     type: 'result',
     outcome: 'verified',

@@ -131,7 +131,7 @@ test('a message is no yes; with --allow it follows the result', async () => {
     [true, ''],
   ]) {
     const p = project(ASK_FOR_TOUCH);
-    const { id } = await play(p, [bash('touch a')], { approve: 'risky' });
+    const { id } = await play(p, [bash('touch a')], { approve: 'risky', checks: [] });
     const { requests } = await play(p, [], { resume: id, message: 'Well.', answer });
     expect(requests[0].messages.map(({ role }: any) => role)).toEqual(['user', 'assistant', 'tool', 'user']);
     expect(p.text('a')).toBe(made);
@@ -226,7 +226,7 @@ describe.runIf(HAS_SANDBOX)('in the sandbox', () => {
     const { url } = await listen((_, response) => response.end());
     const output = `ok 1 - getaddrinfo ENOTFOUND api.corp.dev\nCould not resolve host: db.internal\nConnection refused\nport ${new URL(url).port}`;
     const { result } = await play(project({ output }), [], { checks: ['cat output; false'], maxFixes: 1 });
-    expect(result.message).toMatch(/after 1 attempt to fix that\.$/);
+    expect([result.reason, result.message]).toEqual(['already_failing', expect.not.stringContaining('denied')]);
   });
 
   test('a checkout that reaches above a subfolder workspace is reported as a denial', async () => {

@@ -14,6 +14,17 @@ export const BUGGY: Files = {
   'check.js': "require('node:assert').equal(require('./add')(2, 3), 5);\n",
 };
 
+/** The same fault, under a runner that names its tests. */
+export const TESTED: Files = {
+  'package.json': '{"scripts":{"test":"node --test"}}\n',
+  'add.js': 'module.exports = (a, b) => a - b;\n',
+  'add.test.js': nodeTest('adds', "require('./add')(2, 3), 5"),
+};
+
+export function nodeTest(name: string, equalValues: string) {
+  return `require('node:test')('${name}', () => require('node:assert').equal(${equalValues}));\n`;
+}
+
 export const latin1 = (text: string) => Buffer.from(text, 'latin1');
 
 export function writeFiles(folder: string, files: Files) {

@@ -68,12 +68,11 @@ test('a change by someone else is reported once, and blocks an overwrite until i
     p.write({ 'a.txt': 'you\n' });
     return write('a.txt', 'stale\n');
   };
-  const { outputs, requests, ofType } = await play(p, [
-    read('a.txt'),
-    meanwhile,
-    read('a.txt'),
-    write('a.txt', 'new\n'),
-  ]);
+  const { outputs, requests, ofType } = await play(
+    p,
+    [read('a.txt'), meanwhile, read('a.txt'), write('a.txt', 'new\n')],
+    { checks: [] },
+  );
   expect(outputs[1]).toContain('has changed since you read it');
   expect(lastText(requests[2])).toContain('Changed or removed since you read it: a.txt');
   expect(outputs[2]).toBe('1\tyou');
@@ -83,7 +82,11 @@ test('a change by someone else is reported once, and blocks an overwrite until i
 
 test("a command's change is reported, but not a touch or the model's own edit", async () => {
   const p = project({ a: '1', b: '1', c: '1' });
-  const { ofType } = await play(p, [read('a'), read('b'), read('c'), edit('a', '1', '2'), bash('touch b; echo 2 > c')]);
+  const { ofType } = await play(
+    p,
+    [read('a'), read('b'), read('c'), edit('a', '1', '2'), bash('touch b; echo 2 > c')],
+    { checks: [] },
+  );
   expect(ofType('notice').map(({ text }) => text)).toEqual([expect.stringContaining('read it: c.')]);
 });
 

@@ -7,7 +7,7 @@ import type { Failure, Model, Reply } from '../../core/model.ts';
 import type { Tool } from '../../core/tool.ts';
 import type { LoopParts } from '../../loop/parts.ts';
 import type { Run } from '../../loop/run.ts';
-import type { Supervision } from '../../supervisor/supervise.ts';
+import type { Supervision } from '../../supervisor/supervision.ts';
 import { builtInTools } from '../../tools/built-in.ts';
 import { createSeenFiles } from '../../tools/files/seen-files.ts';
 import { createJobs } from '../../tools/shell/jobs.ts';

@@ -1,5 +1,6 @@
 import type { ApprovalMode } from '../../core/guard.ts';
 import type { Effort } from '../../core/model.ts';
+import type { Limits } from '../../core/outcome.ts';
 import type { Network, Rules, SandboxMode } from '../../core/rules.ts';
 import type { Prices } from '../../core/usage.ts';
 
@@ -89,3 +90,11 @@ export function toMilliseconds(duration: Duration): number {
   const parts = [...duration.matchAll(/([\d.]+) ?([a-z]+)/g)];
   return parts.reduce((sum, [, amount, unit = '']) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0);
 }
+
+export const limitsOf = ({ maxSteps, maxCost, tokenBudget, maxTime, maxFixes }: FullSettings): Limits => ({
+  maxSteps,
+  maxCostUsd: maxCost,
+  maxTokens: tokenBudget ?? null,
+  maxTimeMs: toMilliseconds(maxTime),
+  maxFixes,
+});

@@ -49,16 +49,25 @@ const GRANT_MINUTES = 15;
 const ONCE: Record<string, Answer> = { y: true, yes: true, n: false, no: false };
 const LONGER: Record<string, Answer> = { m: { minutes: GRANT_MINUTES }, r: { for: 'run' }, p: { for: 'project' } };
 
+const REMEMBERED: Record<string, Answer> = { ...ONCE, y: { for: 'project' }, yes: { for: 'project' }, o: true };
+
+function choicesFor(rules: readonly string[], isAboutOutcome: boolean): [string, Record<string, Answer>] {
+  if (!rules.length) return [isAboutOutcome ? '[y]es, [n]o:' : 'Allow? [y]es once, [n]o:', ONCE];
+  if (isAboutOutcome) return ['[y]es, and remember that for this project; just this [o]nce; [n]o:', REMEMBERED];
+  const longer = `for ${GRANT_MINUTES} [m]inutes, this [r]un, this [p]roject`;
+  return [`Allow? [y]es once, [n]o, ${longer}:`, { ...ONCE, ...LONGER }];
+}
+
 export function createApprover(prompt: Prompt) {
-  return async ({ action, detail, why, rules }: Question, signal: AbortSignal): Promise<Answer> => {
+  return async ({ action, detail, why, rules, accepts }: Question, signal: AbortSignal): Promise<Answer> => {
     stderr.line(`${action}? ${why}.`, 'yellow');
     // Whole: nobody can approve what they were not shown.
     stderr.line(indented(detail, '  | '));
-    if (rules.length) stderr.line(`For more than once, this is what you grant: ${rules.join(', ')}`, 'dim');
-    const answers = new Map(Object.entries({ ...ONCE, ...(rules.length ? LONGER : {}) }));
-    const longer = rules.length ? `, for ${GRANT_MINUTES} [m]inutes, this [r]un, this [p]roject` : '';
+    if (rules.length && !accepts) stderr.line(`For more than once, this is what you grant: ${rules.join(', ')}`, 'dim');
+    const [choices, meanings] = choicesFor(rules, accepts !== undefined);
+    const answers = new Map(Object.entries(meanings));
     while (true) {
-      const typed = await prompt(`Allow? [y]es once, [n]o${longer}:`, signal);
+      const typed = await prompt(choices, signal);
       const answer = typed === undefined ? false : answers.get(typed);
       if (answer !== undefined) return answer;
     }

@@ -26,7 +26,7 @@ export const RUN_FLAGS: FlagKinds = {
 };
 
 /** With --json these still go to stderr, for whoever is watching. */
-const NEWS = new Set(['warning', 'retry', 'progress']);
+const NEWS = new Set(['warning', 'retry', 'progress', 'model_changed']);
 /** Nothing is lost without these, so they are dropped when the reader falls behind. */
 const LIVE_ONLY = new Set(['text_delta', 'reasoning_delta', 'tool_output', 'progress']);
 

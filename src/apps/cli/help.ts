@@ -37,9 +37,15 @@ Model:
                           openai-compatible or local. Default: follows the key that is set
   --base-url URL          The server's address, ending in the API's version, such as /v1
   --effort LEVEL          none, low, medium, high, xhigh or max
-  --context-window N      The model's window, in tokens
+  --context-window N      The model's window, in tokens. History is compacted to stay in it
   --max-output-tokens N   The most tokens in one reply
   --idle-timeout TIME     How long the model may be silent before a retry
+
+Further models, each as PROVIDER/NAME or PROVIDER/NAME@URL:
+  --fallback-model M      Takes over in an outage
+  --stronger-model M      Takes over when the run is stuck
+  --summary-model M       Summarises when the context is full
+  --review-model M        Reviews the work; implies --review
 
 What done means:
   --check CMD             A command that must pass; repeatable. Default: detected
@@ -47,6 +53,11 @@ What done means:
   --require-check         Exit with 1 if the outcome is unverified
   --max-fixes N           How often a failed check goes back to the model (3)
   --check-timeout TIME    How long one check may take (15m)
+  --allow-test-changes    Accept changes to existing tests and to what runs them
+  --allow-old-failures    End unverified, not failed, if only what failed at the start still fails
+  --review                Have a reviewer with a fresh context hold the diff against the task
+  --after-edit CMD        Run after edits, and show the model new findings; repeatable
+  --scope GLOB            The paths that may change; repeatable. Other changes are reverted
 
 Budgets:
   --max-steps N (200)     --max-cost USD (10)     --max-time TIME (2h)     --token-budget N
@@ -57,7 +68,8 @@ Permissions:
   --sandbox MODE          workspace (default), read-only or off
   --network WHAT          off (default), on, or hosts, as in pypi.org,localhost:5432
   --container IMAGE       Run every tool in one Docker or Podman container
-  --tools a,b             Offer only these: bash, job, read, edit, write, search, list
+  --tools a,b             Offer only these: bash, job, read, edit, write, search, list,
+                          todo, stop, propose_check
   --trust                 Use the project's settings even where they widen permissions,
                           until they change
 
@@ -160,16 +172,18 @@ Example:
   pawl runs --all --json
 `;
 
-const show = `Usage: pawl show [ID|--last] [--request N] [--full] [--json] [-C DIR]
+const show = `Usage: pawl show [ID|--last] [--receipt|--request N] [--full] [--json] [-C DIR]
 
 Prints a run with the tokens, cost and tool outcomes of each step. Any unique start or end of an ID will do.
 
   --last         This project's last run
+  --receipt      Only the receipt, as Markdown for a pull request
   --request N    Only the body of the Nth request, as it was sent
   --full         Whole arguments and outputs, as the model saw them
 
 Examples:
   pawl show --last
+  pawl show --last --receipt | gh pr comment --body-file -
   pawl show --last --request 2 | jq .messages
 `;
 

@@ -2,7 +2,9 @@
 import type { AgentEvent } from '../../agent/event-schema.ts';
 import { count, formatBytes, formatDuration } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { describeCall, lastLines, type Public, printCheck, printStart } from './describe.ts';
+import { describePlan } from '../../core/plan.ts';
+import { describeCall, lastLines, type Public, printOuterLoop, printStart } from './describe.ts';
+import { describeContext } from './spend.ts';
 import { indented, stderr } from './terminal.ts';
 
 const OUTPUT_LINES = 6;
@@ -16,6 +18,7 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
   const showDownload = createDownloadBar();
   let calls = new Map(waiting.map((call) => [call.id, describeCall(call)]));
   let lastAnnounced: string | undefined;
+  let quartersShown = 0;
   let streaming: 'text' | 'reasoning' | undefined;
 
   function stream(kind: 'text' | 'reasoning', text: string): void {
@@ -32,11 +35,19 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
     lastAnnounced = callId;
   }
 
-  function showOutcome({ call_id, name, status, output }: Public<'tool_finished'>): void {
+  function showOutcome({ call_id, name, status, output, plan }: Public<'tool_finished'>): void {
     announce(call_id);
     const isLookup = status === 'ok' && LOOKUPS.includes(name) && output.includes('\n');
     const summary = isLookup ? count(output.split('\n').length, 'line') : lastLines(output, OUTPUT_LINES);
-    stderr.line(indented(summary, '    '), status === 'ok' ? 'dim' : 'yellow');
+    stderr.line(indented(plan ? describePlan(plan) : summary, '    '), status === 'ok' ? 'dim' : 'yellow');
+  }
+
+  /** At each further quarter of the limit, and not at every step. */
+  function showContext({ context, cache_miss }: Public<'reply'>): void {
+    const quarters = context ? Math.floor((4 * context.tokens) / context.limit) : 0;
+    if (context && quarters > quartersShown) stderr.line(`[${describeContext(context)} tokens]`, 'dim');
+    quartersShown = quarters;
+    if (cache_miss) stderr.line(`[cache miss: ${cache_miss}]`, 'dim');
   }
 
   return (event) => {
@@ -57,6 +68,7 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
         if (streaming === undefined) stream('text', event.text);
         stderr.endLine();
         if (event.stop === 'cut_off') stderr.line('The reply was cut off at the output limit.', 'yellow');
+        showContext(event);
         calls = new Map(event.calls.map((call) => [call.call_id, describeCall(call)]));
         lastAnnounced = undefined;
         return;
@@ -66,15 +78,8 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
         return showOutcome(event);
       case 'retry':
         return stderr.line(`${event.message}\nRetrying in ${formatDuration(event.delay_ms)}.`, 'yellow');
-      case 'warning':
-        return stderr.line(`Warning: ${event.message}`, 'yellow');
-      case 'check_started':
-        stderr.line('');
-        return stderr.line(`Check: ${event.command}`, 'bold');
-      case 'check_finished':
-        return printCheck(stderr, event, CHECK_LINES);
       default:
-        return;
+        return printOuterLoop(stderr, event, CHECK_LINES);
     }
   };
 }

@@ -16,7 +16,7 @@ function belongs({ project, workspace }: Partial<RunHeader>, flags: Flags): bool
   return typeof workspace !== 'string' || project === here || projectRoot(workspace) === here;
 }
 
-/** Newest first. A run whose header cannot be read is reported and passed over. */
+/** Newest first, without reviews. A run whose header cannot be read is reported and passed over. */
 export async function* headersOf(
   store: Store,
   flags: Flags,
@@ -24,7 +24,7 @@ export async function* headersOf(
 ): AsyncIterable<RunHeader> {
   for (const id of await store.ids()) {
     const header = await store.header(id).catch(onUnreadable);
-    if (header && (flags.has('all') || belongs(header, flags))) yield header;
+    if (header && !header.parent && (flags.has('all') || belongs(header, flags))) yield header;
   }
 }
 

@@ -2,7 +2,9 @@
 import type { AgentEvent } from '../../agent/event-schema.ts';
 import type { Recorded } from '../../core/events.ts';
 import { clip, formatDuration } from '../../core/format.ts';
-import { describeCall, describeSpend, lastLines, printCheck, printResult, printStart } from './describe.ts';
+import { describePlan } from '../../core/plan.ts';
+import { describeCall, lastLines, printOuterLoop, printResult, printStart } from './describe.ts';
+import { describeContext, describeSpend } from './spend.ts';
 import { indented, oneLine, type Style, stdout } from './terminal.ts';
 
 const OUTPUT_LINES = 8;
@@ -17,6 +19,8 @@ export function createTranscript(isFull: boolean) {
 
   return (recorded: Recorded, event: AgentEvent | undefined): void => {
     if (recorded.type === 'request_failed') block(`Request ${request} failed: ${recorded.message}`, 'yellow');
+    if (recorded.type === 'side_request')
+      block(`Request ${recorded.number} asks ${recorded.model} for a summary.`, 'dim');
     if (recorded.type === 'write_started' && recorded.backup) block(`Earlier content: ${recorded.backup}`, 'dim');
     if (recorded.type === 'call_started' && isFull && recorded.clearance)
       block(`Allowed by: ${recorded.clearance.by}`, 'dim');
@@ -47,12 +51,14 @@ export function createTranscript(isFull: boolean) {
       case 'reply': {
         const isEstimated = recorded.type === 'reply' && recorded.estimated;
         const took = recorded.type === 'reply' ? `, ${formatDuration(recorded.ms)}` : '';
-        const notes = `${took}${isEstimated ? ', tokens estimated' : ''}${event.stop === 'finished' ? '' : `, ${event.stop}`}`;
+        const use = event.context ? `, ${describeContext(event.context)}` : '';
+        const notes = `${use}${took}${isEstimated ? ', tokens estimated' : ''}${event.stop === 'finished' ? '' : `, ${event.stop}`}`;
         stdout.line('');
         stdout.line(
           `Step ${event.step} (request ${request}): ${describeSpend(event.usage, event.cost_usd)}${notes}`,
           'bold',
         );
+        if (event.cache_miss) block(`Cache miss: ${event.cache_miss}`, 'yellow');
         if (event.reasoning) block(`Thinking: ${event.reasoning}`, 'dim');
         block(event.text);
         for (const call of event.calls)
@@ -65,6 +71,7 @@ export function createTranscript(isFull: boolean) {
           `  > ${calls.get(event.call_id) ?? event.name} (${outcome})`,
           event.status === 'ok' ? 'cyan' : 'yellow',
         );
+        if (event.plan) stdout.line(indented(describePlan(event.plan), '      '));
         stdout.line(indented(isFull ? event.output : lastLines(event.output, OUTPUT_LINES), '      '), 'dim');
         break;
       }
@@ -74,19 +81,11 @@ export function createTranscript(isFull: boolean) {
       case 'notice':
         block(`Told the model: ${isFull ? event.text : event.text.split('\n')[0]}`, 'dim');
         break;
-      case 'warning':
-        stdout.line(`Warning: ${event.message}`, 'yellow');
-        break;
-      case 'check_started':
-        stdout.line('');
-        stdout.line(`Check: ${event.command}`, 'bold');
-        break;
-      case 'check_finished':
-        printCheck(stdout, event, isFull ? Infinity : OUTPUT_LINES);
-        break;
       case 'result':
         printResult(stdout, event);
         break;
+      default:
+        if (event) printOuterLoop(stdout, event, isFull ? Infinity : OUTPUT_LINES);
     }
   };
 }

@@ -21,8 +21,12 @@ export interface ShellCommand extends RunningCommand {
 
 type ShellContext = Pick<ToolContext, 'environment' | 'files' | 'maxChars' | 'redactor' | 'onOutput'>;
 
-/** Starts a fresh shell for one command. The `bash` tool and the checks both run this way. */
-export async function startShell(text: string, context: ShellContext): Promise<ShellCommand> {
+/** Starts a fresh shell for one command. The `bash` tool and the checks both run this way. `tap` gets all the output, redacted. */
+export async function startShell(
+  text: string,
+  context: ShellContext,
+  tap?: (chunk: Uint8Array) => void,
+): Promise<ShellCommand> {
   if (Buffer.byteLength(text) > MAX_COMMAND_BYTES) {
     throw new Error(`A command may be at most ${formatBytes(MAX_COMMAND_BYTES)}. Write a script and run that.`);
   }
@@ -38,6 +42,7 @@ export async function startShell(text: string, context: ShellContext): Promise<S
   function take(chunk: Uint8Array): void {
     if (!chunk.length) return;
     capture.push(chunk);
+    tap?.(chunk);
     if (liveRoom > 0) context.onOutput(decoder.decode(chunk.subarray(0, liveRoom), { stream: true }));
     liveRoom -= chunk.length;
   }

@@ -1,4 +1,5 @@
 import { type Difference, replayRun } from '../../../agent/replay/replay.ts';
+import { requireOwnRun } from '../../../agent/stored-run.ts';
 import { count } from '../../../core/format.ts';
 import { parseFlags } from '../flags.ts';
 import { findRun, openStore, warnOfDamage } from '../stored-runs.ts';
@@ -9,7 +10,9 @@ const CONTEXT_CHARS = 80;
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('replay', args, { last: 'switch' });
   const store = openStore();
-  const { id } = await findRun(store, flags);
+  const header = await findRun(store, flags);
+  requireOwnRun(header);
+  const { id } = header;
   const { requests, isByteExact, difference: found } = await replayRun(store.read(id, warnOfDamage));
   const difference = found ? narrowed(found) : null;
   const compared = isByteExact ? 'bytes' : 'conversations';

@@ -1,19 +1,29 @@
+import type { RunResult } from '../../../agent/event-schema.ts';
 import { toPublic } from '../../../agent/public-events.ts';
+import { toResult } from '../../../agent/public-result.ts';
 import { PawlError, usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import { NEW_RUN, nextState } from '../../../core/run-state.ts';
-import type { Store } from '../../../core/store.ts';
-import { createRequestLog } from '../../../journal/request-log.ts';
+import type { RunHeader, Store } from '../../../core/store.ts';
+import { findRequest } from '../../../journal/request-log.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore, warnOfDamage } from '../stored-runs.ts';
+import { markdownReceipt } from '../receipt.ts';
+import { findRun, openStore, warn, warnOfDamage } from '../stored-runs.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
 import { createTranscript } from '../transcript.ts';
 
 export async function command(args: string[]): Promise<number> {
-  const flags = parseFlags('show', args, { last: 'switch', request: 'value', full: 'switch' });
+  const flags = parseFlags('show', args, { last: 'switch', request: 'value', full: 'switch', receipt: 'switch' });
   const store = openStore();
   const header = await findRun(store, flags);
   const request = flags.value('request');
+  if (flags.has('receipt')) {
+    if (request !== undefined) throw usageError('Give --receipt or --request, not both.');
+    const result = await resultOf(store, header);
+    if (flags.has('json')) printJson(result);
+    else stdout.line(markdownReceipt(result));
+    return 0;
+  }
   if (request !== undefined) {
     const body = await requestBody(store, header.id, request);
     // Into a pipe or a file go the very bytes.
@@ -44,20 +54,28 @@ export async function command(args: string[]): Promise<number> {
   return 0;
 }
 
+async function resultOf(store: Store, header: RunHeader): Promise<RunResult> {
+  let state = NEW_RUN;
+  let result: RunResult | undefined;
+  let wasUndone = false;
+  for await (const event of store.read(header.id, warnOfDamage)) {
+    state = nextState(state, event);
+    if (event.type === 'run_finished') [result, wasUndone] = [toResult(event, state, header), false];
+    if (event.type === 'run_resumed') result = undefined;
+    if (event.type === 'undo_started') wasUndone = event.by === 'undo';
+  }
+  if (wasUndone) warn(['This run has been undone since, so the receipt is not of the files as they are now.']);
+  if (result) return result;
+  const next = (await store.isLive(header.id)) ? 'Wait for it.' : `Go on with: pawl resume ${header.id}`;
+  throw usageError(`Run ${header.id} has not ended, so it has no receipt. ${next}`);
+}
+
 async function requestBody(store: Store, id: string, wanted: string): Promise<Uint8Array> {
   if (!/^[1-9]\d*$/.test(wanted)) throw usageError(`--request must be a whole number from 1, but it is "${wanted}".`);
-  const log = createRequestLog();
-  let number = 0;
   let isDamaged = false;
-  const damaged = () => new PawlError('environment', `The journal is damaged, so request ${wanted} cannot be rebuilt.`);
-  for await (const event of store.read(id, () => (isDamaged = true))) {
-    if (event.type !== 'request') continue;
-    log.apply(event);
-    number = event.number;
-    if (number < Number(wanted)) continue;
-    const body = log.body();
-    if (number > Number(wanted) || !body) throw damaged();
-    return body;
-  }
-  throw isDamaged ? damaged() : usageError(`Run ${id} sent only ${count(number, 'request')}.`);
+  const events = store.read(id, () => (isDamaged = true));
+  const { body, last } = await findRequest(events, Number(wanted));
+  if (body) return body;
+  if (last < Number(wanted) && !isDamaged) throw usageError(`Run ${id} sent only ${count(last, 'request')}.`);
+  throw new PawlError('environment', `The journal is damaged, so request ${wanted} cannot be rebuilt.`);
 }

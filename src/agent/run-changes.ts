@@ -1,0 +1,33 @@
+// What a run leaves different, with the content of both sides. A fork answers for what it inherited too.
+import { PawlError } from '../core/errors.ts';
+import { NEW_RUN, type RunState } from '../core/run-state.ts';
+import type { ChangedFile } from '../core/versions.ts';
+import { hashOf } from '../supervisor/trials.ts';
+import { changedVersions, withBytes } from '../workspace/changed-versions.ts';
+import type { Snapshots } from '../workspace/snapshots.ts';
+import { isFile } from '../workspace/trees.ts';
+import { type Setup, snapshotsOf } from './setup.ts';
+
+export async function changesOf(setup: Setup, snapshots: Snapshots, state: RunState): Promise<ChangedFile[]> {
+  const byPath = new Map<string, ChangedFile>();
+  function add(changes: ChangedFile[]): void {
+    for (const change of changes) {
+      const earlier = byPath.get(change.path);
+      byPath.set(change.path, earlier ? { ...change, before: earlier.before } : change);
+    }
+  }
+  for (const { workspace, checkpoints } of state.inherited) {
+    if (!workspace) throw new PawlError('environment', 'The run that this one was forked from cannot be found.');
+    const theirs = snapshotsOf({ ...setup, workspace }, NEW_RUN);
+    add(await changedVersions(theirs, checkpoints).finally(theirs.close));
+  }
+  add(await changedVersions(snapshots, state.checkpoints));
+  return [...byPath.values()].filter(({ before, after }) => hashOf(before) !== hashOf(after));
+}
+
+export async function heldText(snapshots: Snapshots, { checkpoints }: RunState, path: string) {
+  const { objects, trees } = await snapshots.store();
+  const found = trees.findOrUnheld(checkpoints.at(-1)?.id ?? '', path);
+  const version = isFile(found) && found.kind === 'file' ? withBytes(objects, path, found) : undefined;
+  return version && Buffer.from(version.bytes).toString();
+}

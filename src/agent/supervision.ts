@@ -1,0 +1,79 @@
+// Wiring: gives the supervisor its ways to the world. None of it is needed before the model first says that it is done.
+import type { Permissions } from '../guards/permission.ts';
+import type { LoopParts } from '../loop/parts.ts';
+import type { Run } from '../loop/run.ts';
+import { escalate } from '../supervisor/escalate.ts';
+import { askOnce, OLD_FAILURES } from '../supervisor/questions.ts';
+import type { Supervision } from '../supervisor/supervision.ts';
+import type { TrialGround } from '../supervisor/trials.ts';
+import type { Opened } from './assemble.ts';
+import { mayHaveChangedFiles, seesAllChanges } from './changed-files.ts';
+import { toMilliseconds } from './settings/settings.ts';
+import type { Setup } from './setup.ts';
+
+interface Assembled extends Opened {
+  parts: LoopParts;
+  permissions: Permissions;
+  stopJobs: Supervision['stopJobs'];
+}
+
+const loadChanges = () => import('./run-changes.ts');
+
+const trialGround = (setup: Setup, { parts, openTrial, snapshots }: Assembled): TrialGround => ({
+  parts,
+  openTrial,
+  timeoutMs: toMilliseconds(setup.settings.checkTimeout),
+  changes: async ({ state }) => (await loadChanges()).changesOf(setup, snapshots, state),
+});
+
+export function afterEditHook(setup: Setup, assembled: Assembled): LoopParts['afterStep'] {
+  const commands = setup.settings.afterEdit;
+  if (!commands?.length) return undefined;
+  let runner: LoopParts['afterStep'];
+  return async (run) => {
+    const { afterEditRunner } = await import('../supervisor/after-edit.ts');
+    runner ??= afterEditRunner(commands, trialGround(setup, assembled), assembled.permissions);
+    return runner(run);
+  };
+}
+
+export function supervisionFor(setup: Setup, assembled: Assembled): Supervision {
+  const { settings, workspace: root } = setup;
+  const { parts, permissions, snapshots, stopJobs } = assembled;
+  const ground = trialGround(setup, assembled);
+  const standing = settings.allowOldFailures ? [OLD_FAILURES] : (permissions.saved ?? []);
+  const hasPerson = settings.approve !== 'auto' && setup.onApproval !== undefined;
+
+  const openRunner = async () =>
+    (await import('../supervisor/run-checks.ts')).checkRunner({
+      ...ground,
+      permissions,
+      snapshots,
+      seesAllChanges: () => seesAllChanges(root, assembled),
+    });
+  let runner: ReturnType<typeof openRunner> | undefined;
+  const checking = () => (runner ??= openRunner());
+
+  async function examine(run: Run, isLastChance: boolean) {
+    const [{ examine }, { heldText }] = await Promise.all([import('../supervisor/examine.ts'), loadChanges()]);
+    const world = {
+      ...ground,
+      allowTestChanges: settings.allowTestChanges ?? false,
+      clearanceOf: (await checking()).clearanceOf,
+      readUnchanged: ({ state }: Run, path: string) => heldText(snapshots, state, path),
+    };
+    return examine(run, world, isLastChance);
+  }
+
+  return {
+    maxFixes: settings.maxFixes,
+    stopJobs,
+    mayHaveChangedFiles: (run) => mayHaveChangedFiles(run.state, root, assembled),
+    runChecks: async (run, mayWait) => (await checking()).runChecks(run, mayWait),
+    examine,
+    review: async (run) =>
+      settings.review ? (await import('./review.ts')).review(setup, assembled, run, ground) : undefined,
+    ask: (run, question) => askOnce(run, question, standing),
+    escalate: (run, stuck) => escalate(run, parts, stuck, hasPerson),
+  };
+}

@@ -1,0 +1,90 @@
+// What a run proved, in a few lines: for the terminal, and as Markdown for a pull request.
+import type { RunResult } from '../../agent/event-schema.ts';
+import { count, formatDuration, listed } from '../../core/format.ts';
+import { describeSpend } from './spend.ts';
+
+/** Sets off text that comes from the user, the model or the project. */
+type Quote = (text: string) => string;
+
+export interface Section {
+  title: string;
+  rows: string[];
+}
+
+const MAX_ROWS = 10;
+
+export function sectionsOf(result: RunResult, quote: Quote): Section[] {
+  const { checks, new_tests: added, changed_tests: changed, plan, review } = result;
+  const open = plan.filter(({ status }) => status !== 'done');
+  const verdict = { clean: 'no findings', findings: 'findings that still stand', incomplete: 'did not finish' };
+  const sections = [
+    { title: 'Checks', rows: checks.map((check) => `${quote(check.command)}: ${describeCheck(check)}`) },
+    { title: 'New tests', rows: added.map((file) => describeNewTests(file, quote)) },
+    {
+      title: 'Changed tests',
+      rows: changed.map(({ path, why, accepted }) => `${quote(path)}: ${why}${accepted ? ' (accepted)' : ''}`),
+    },
+    { title: 'Left open', rows: open.map(({ text }) => quote(text)) },
+    {
+      title: 'Review',
+      rows: review ? [`${verdict[review.status]} (${quote(review.model)}, run ${review.run_id})`] : [],
+    },
+  ];
+  return sections.flatMap(({ title, rows }) => (rows.length ? [{ title, rows: firstOf(rows, MAX_ROWS) }] : []));
+}
+
+const firstOf = (rows: string[], most: number) =>
+  rows.length > most ? [...rows.slice(0, most), `and ${rows.length - most} more`] : rows;
+
+export const describeStatus = ({ status, exit_code }: Pick<RunResult['checks'][number], 'status' | 'exit_code'>) =>
+  status === 'failed' ? `failed with exit code ${exit_code}` : status.replace('_', ' ');
+
+function describeCheck(check: RunResult['checks'][number]): string {
+  const { status, at_start: start, with_original_tests: originals } = check;
+  const age = start?.status === 'passed' ? 'passed' : start?.same_failures ? 'failed the same way' : 'failed otherwise';
+  const notes = [
+    status === 'not_run' ? 'not run' : `${describeStatus(check)} (${formatDuration(check.duration_ms)})`,
+    check.outdated && 'files have changed since',
+    start && `${age} at the start`,
+    originals && `${originals.replace('_', ' ')} with the original tests`,
+    check.source === 'agent' && "the agent's own check",
+  ];
+  return notes.filter(Boolean).join('; ');
+}
+
+function describeNewTests({ path, names, before, after }: RunResult['new_tests'][number], quote: Quote): string {
+  const which = names.length ? ` (${listed(names.map(quote), 3)})` : '';
+  const now = { passed: 'passes now', failed: 'fails now', unknown: 'not seen to run now' }[after];
+  const then = { passed: 'passed before', failed: 'failed before', unknown: 'result before unknown' }[before];
+  const moral = before === 'passed' && after === 'passed' ? ', so it proves nothing about this change' : '';
+  return `${quote(path)}${which}: ${then}, ${now}${moral}`;
+}
+
+export const describeTotals = (result: RunResult) =>
+  `${count(result.steps, 'step')}, ${describeSpend(result.usage, result.cost_usd)}`;
+
+const fenceFor = (text: string, least: number) =>
+  '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
+/** In code, nothing is a link, a mention or HTML. */
+function code(text: string): string {
+  const [line, fence] = [text.replace(/\s*[\r\n]\s*/g, ' '), fenceFor(text, 1)];
+  return fence.length > 1 ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}
+
+const block = (text: string) => `${fenceFor(text, 3)}text\n${text.trimEnd()}\n${fenceFor(text, 3)}`;
+
+export function markdownReceipt(result: RunResult): string {
+  const files = { title: 'Files changed', rows: firstOf(result.changed_files.map(code), 50) };
+  const sections = [...sectionsOf(result, code), ...(files.rows.length ? [files] : [])];
+  const parts = [
+    `## Pawl: ${result.outcome.replace('_', ' ')}`,
+    block(result.message),
+    ...sections.flatMap(({ title, rows }) => [
+      `### ${title}\n\n${rows.map((row) => `- ${row}`).join('\n')}`,
+      ...(title === 'Review' && result.review?.text ? [block(result.review.text)] : []),
+    ]),
+    `Run ${code(result.run_id)}: ${describeTotals(result)}.`,
+  ];
+  return parts.join('\n\n');
+}

@@ -1,0 +1,77 @@
+// What the supervisor says to a model that is not done yet.
+import type { Topic } from '../core/events.ts';
+import { count, listed } from '../core/format.ts';
+import type { CheckResult } from '../core/outcome.ts';
+import { describePlan, type PlanItem } from '../core/plan.ts';
+import type { Evidence, Review } from '../core/proof.ts';
+import { describeDenials } from '../tools/shell/shell-command.ts';
+import { describeChangedTests, describeFailure, failuresIn } from './verdicts.ts';
+
+export interface SendBack {
+  about: Topic;
+  text: string;
+}
+
+const WAY_OUT = 'If you cannot, call stop and say why: that is always better than faking a pass or weakening a test.';
+
+const notice = (about: Topic, ...parts: string[]): SendBack => ({
+  about,
+  text: parts.map((part) => part.trim()).join('\n\n'),
+});
+
+/** Without `attempt`, the sandbox was in the way. */
+export function failureNotice(failures: CheckResult[], attempt?: { triesLeft: number; evidence: Evidence }): SendBack {
+  function report(failure: CheckResult): string {
+    const start = attempt?.evidence.atStart.find(({ command }) => command === failure.command);
+    const heading = `The work is not done: the check ${describeFailure(failure)}.`;
+    return [heading, failure.output, describeDenials(failure.denials ?? []), start && describeAge(start)]
+      .filter(Boolean)
+      .join('\n');
+  }
+  const tries = attempt ? `${count(attempt.triesLeft, 'attempt')} left` : 'this costs no attempt';
+  const demand = `Find the cause and fix it (${tries}). ${WAY_OUT}`;
+  return notice(attempt ? 'failed_check' : 'denied_check', ...failures.map(report), demand);
+}
+
+function describeAge({ status, old, fresh, isAllOld }: Evidence['atStart'][number]): string {
+  if (status === 'passed') return '[It passed before your changes, so this failure is new.]';
+  if (isAllOld) {
+    const choice = 'That may be the task. If it is not, finish again without a change, and say so.';
+    return `[It already failed like this before your changes, and nothing new broke. ${choice}]`;
+  }
+  const news = fresh.length ? ` New failures: ${listed(fresh)}.` : '';
+  const olds = old.length ? ` Already failing then: ${listed(old)}.` : '';
+  return `[It failed before your changes too, but not in the same way.${news}${olds}]`;
+}
+
+export const changedTestsNotice = (evidence: Evidence) =>
+  notice(
+    'changed_tests',
+    `You changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
+    ...failuresIn(evidence.withOriginals).map(
+      (failure) => `With the originals in place, ${describeFailure(failure)}.\n${failure.output}`,
+    ),
+    'If the task calls for that change, finish again and say why: the user will see the diff and decide. ' +
+      `Otherwise put the originals back and fix the code. ${WAY_OUT}`,
+  );
+
+export const rejectedTestsNotice = (evidence: Evidence) =>
+  notice(
+    'failed_check',
+    `The work is not done: the user does not accept your changes to ${describeChangedTests(evidence)}.`,
+    `Put the originals back, and make them pass. ${WAY_OUT}`,
+  );
+
+export const openPlanNotice = (plan: readonly PlanItem[]) =>
+  notice(
+    'open_plan',
+    `Your plan still has open items:\n${describePlan(plan.filter(({ status }) => status !== 'done'))}`,
+    'Do them, or update it with todo. If they are no longer needed, say so and finish again.',
+  );
+
+export const reviewNotice = ({ text }: Review) =>
+  notice(
+    'review',
+    `A reviewer held your changes against the task, and reports:\n${text}`,
+    `The reviewer can be wrong. Answer what is mistaken, and fix what is right. ${WAY_OUT}`,
+  );
