@@ -42,8 +42,19 @@ export interface CheckResult extends Check {
   denials?: Rule[];
   /** The snapshot that it ran on. */
   snapshot?: string;
-  /** The tests that its output names. */
-  report?: { failed: string[]; passed: string[]; passedCount?: number; isComplete: boolean };
+  report?: TestReport;
+}
+
+/** The tests that a check's output names. */
+export interface TestReport {
+  failed: string[];
+  passed: string[];
+  /** From the runner's summary. */
+  passedCount?: number;
+  /** `failed` is known to name every failure: it agrees with the runner's own count, and the runner did not stop early. */
+  isComplete: boolean;
+  /** Stands for an output so long that the model may see only part of it. `null` for a flood, which was not all read. */
+  digest?: string | null;
 }
 
 /** The shell's codes for a program that cannot be run, and for one that is not there. */

@@ -23,7 +23,7 @@ export async function runCheck(
   const startedAt = performance.now();
   const { maxChars, redactor } = parts;
   const environment = withAccess(place, clearance.access);
-  const reader = createReportReader();
+  const reader = createReportReader(environment.root);
   // Test runners that would otherwise go into watch mode run once when CI is set.
   // The trap keeps bash there to report the ending: Node takes death by a signal that it cannot name for success.
   const script = `export CI="\${CI:-1}"; trap : EXIT; ${command}`;
@@ -45,7 +45,8 @@ export async function runCheck(
   return denials.length ? { ...result, denials } : result;
 }
 
-export const asRun = ({ exitCode, output, report }: CheckResult): CheckRun => ({
+export const asRun = ({ command, exitCode, output, report }: CheckResult): CheckRun => ({
+  command,
   exitCode,
   output,
   report: report ?? { failed: [], passed: [], isComplete: false },

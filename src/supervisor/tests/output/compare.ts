@@ -1,6 +1,7 @@
+import type { TestReport } from '../../../core/outcome.ts';
 import { plainText } from './excerpt.ts';
 import { firsts } from './findings.ts';
-import { comparable, type TestReport } from './reader.ts';
+import { comparable } from './reader.ts';
 
 export type CheckRun = {
   exitCode: number | null;

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { clip, KIB } from '../../../core/format.ts';
+import type { TestReport } from '../../../core/outcome.ts';
 import { cargoTest, goTest, gradle, surefire } from './compiled.ts';
 import { biome, eslint, pythonLinters, tsc } from './diagnostics.ts';
 import { createExcerpt, withShortLines } from './excerpt.ts';
@@ -8,17 +9,6 @@ import { jest, mocha, vitest } from './javascript.ts';
 import { maskNoise } from './mask.ts';
 import { nodeSpec, nodeTap } from './node-test.ts';
 import { pytest, unittest } from './python.ts';
-
-export interface TestReport {
-  failed: string[];
-  passed: string[];
-  /** From the runner's summary. */
-  passedCount?: number;
-  /** `failed` is known to name every failure: it agrees with the runner's own count, and the runner did not stop early. */
-  isComplete: boolean;
-  /** Stands for an output so long that the model may see only part of it. `null` for a flood, which was not all read. */
-  digest?: string | null;
-}
 
 const RUNNERS = [nodeTap, nodeSpec, jest, vitest, mocha, pytest, unittest, goTest, cargoTest, surefire, gradle];
 const FORMATS = [...RUNNERS, tsc, eslint, biome, pythonLinters];
