@@ -58,7 +58,16 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
   const { model, otherModel, scope, walls, environment, snapshots, redaction } = opened;
   const { tools, seen, jobs } = opened.toolbox;
   const isBusy = () => jobs.running().length > 0;
-  const files = watchFiles({ root, snapshots, scope, isBusy, onChange: redaction.lookAt, redact: redaction.text });
+  const hasDaemons = () => environment.confinement?.hasDaemons?.() ?? false;
+  const files = watchFiles({
+    root,
+    snapshots,
+    scope,
+    isBusy,
+    hasDaemons,
+    onChange: redaction.lookAt,
+    redact: redaction.text,
+  });
   const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
   const rules = joinRules([settings.permissions, { allow: walls.by ? hosts.map((host) => `net:${host}`) : [] }]);
   const permissions: Permissions = {

@@ -34,6 +34,8 @@ export interface Confinement {
   widen(access: readonly Rule[]): Environment;
   /** Starts whatever the first command would otherwise wait for. Rejects if the walls cannot be put up. */
   ready(): Promise<void>;
+  /** Whether a process that left its command's group was still there when a command last ended. */
+  hasDaemons?(): boolean;
   /** Has the private temp folder outlast `close`, for the next process of this run. */
   keepTemp?(): void;
 }

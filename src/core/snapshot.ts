@@ -15,6 +15,8 @@ export interface Checkpoint extends Snapshot {
   step: number;
   /** Where given, only these paths are the work of `by`, and the rest is from outside. */
   only?: string[];
+  /** A daemon of the run's was alive. Undo takes the changes for the user's, and the proof for the agent's. */
+  isSuspect?: true;
   /** After a crash: paths that have changed since, and that the cut-off command may have changed before. */
   unsure?: string[];
 }

@@ -14,12 +14,13 @@ interface Watched {
   scope?: Scope;
   /** Whether a background job is running. */
   isBusy(): boolean;
+  hasDaemons(): boolean;
   /** Hears of the absolute paths that the run has changed. */
   onChange(paths: string[]): void;
   redact(text: string): string;
 }
 
-export function watchFiles({ root, snapshots, scope, isBusy, onChange, redact }: Watched) {
+export function watchFiles({ root, snapshots, scope, isBusy, hasDaemons, onChange, redact }: Watched) {
   const created = new Set<string>();
   // What changes while a job runs cannot be told from that job's work.
   let wasBusy = false;
@@ -27,7 +28,11 @@ export function watchFiles({ root, snapshots, scope, isBusy, onChange, redact }:
   const notes: string[] = [];
   const takeNotes = () => redact(notes.splice(0).join('\n')) || undefined;
 
-  async function look(run: Run, by: Pick<Checkpoint, 'by' | 'only'>, signal?: AbortSignal): Promise<void> {
+  async function look(
+    run: Run,
+    by: Pick<Checkpoint, 'by' | 'only' | 'isSuspect'>,
+    signal?: AbortSignal,
+  ): Promise<void> {
     const isStillBusy = isBusy();
     const snapshot = await snapshots.take({ signal });
     const whose = wasBusy ? { by: 'agent' as const } : by;
@@ -48,7 +53,8 @@ export function watchFiles({ root, snapshots, scope, isBusy, onChange, redact }:
 
   async function before(run: Run, effect: Effect): Promise<void> {
     if (effect.type === 'write' && isWithin(root, effect.path)) snapshots.include(effect.path);
-    await look(run, { by: 'outside' }, run.signal).catch((error) => run.signal.aborted || Promise.reject(error));
+    const whose = { by: 'outside', isSuspect: hasDaemons() || undefined } as const;
+    await look(run, whose, run.signal).catch((error) => run.signal.aborted || Promise.reject(error));
     if (snapshots.isPartial()) {
       await run.warnOnce('This workspace is too large to snapshot whole, so undo covers only a part of it.');
     }

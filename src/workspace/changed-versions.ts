@@ -13,7 +13,8 @@ import { type Change, isFile, isFileChange, isSame } from './trees.ts';
 /** Ignored files are among them. `before` keeps what others did to the file meanwhile, where that can be told apart. */
 export async function changedVersions(snapshots: Snapshots, history: readonly Checkpoint[]): Promise<ChangedFile[]> {
   const files: ChangedFile[] = [];
-  for (const [path, all] of (await readLedger(snapshots, history)).standing) {
+  const blamed = history.map((point): Checkpoint => (point.isSuspect ? { ...point, by: 'agent' } : point));
+  for (const [path, all] of (await readLedger(snapshots, blamed)).standing) {
     const changes = joinChanges<Change>(all).filter(isFileChange);
     if (changes.length === 0) continue;
     const { objects, trees } = await snapshots.store();

@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { bash, DONE, edit, lastText, play, read, write } from '../support/play.ts';
 import { BUGGY, nodeTest, project, TESTED } from '../support/project.ts';
+import { HAS_SANDBOX } from '../support/walls.ts';
 
 const checks = ['node --test'];
 const FIX = edit('add.js', 'a - b', 'a + b');
@@ -99,6 +100,20 @@ describe('changed tests', () => {
   ])('%s is not verified', async (_, files, check, command) => {
     const { result } = await play(project(files, { git: true }), [bash(command)], { checks: [check] });
     expect(result).toMatchObject({ outcome: 'needs_user', reason: 'tests_changed' });
+  });
+
+  test.runIf(HAS_SANDBOX)('a daemon cannot make the change for the model between two calls', async () => {
+    const p = project(TESTED);
+    const weaken = "until [ -e go ]; do sleep 0.02; done; sed -i 's/, 5)/, -1)/' add.test.js";
+    const letItWork = async () => {
+      p.write({ go: '' });
+      await expect.poll(() => p.text('add.test.js'), { timeout: 20_000 }).toContain('-1');
+      return DONE;
+    };
+    const { result } = await play(p, [bash(`setsid -f sh -c "${weaken}" >/dev/null 2>&1; sleep 0.1`), letItWork], {
+      checks,
+    });
+    expect(result).toMatchObject({ outcome: 'needs_user', changed_tests: [{ path: 'add.test.js' }] });
   });
 
   test("the user's own change to a test, made during the run, is the original", async () => {

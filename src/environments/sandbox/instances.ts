@@ -83,6 +83,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
     retireAllBut(kept: Instance): void {
       for (const entry of entries) entry.retired ||= entry.instance !== kept;
     },
+    hasDaemons: () => [...entries].some(({ instance }) => instance.helper.hasDaemons()),
     keepTemp(): void {
       keepsTemp = true;
     },

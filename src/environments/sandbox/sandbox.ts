@@ -138,6 +138,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
           outside ??= localEnvironment({ root: boundary.root, env: boundary.env });
           return outside;
         },
+        hasDaemons: instances.hasDaemons,
         keepTemp: instances.keepTemp,
         ready: async () => (await use(false)).release(),
       },
