@@ -1,7 +1,7 @@
 import type { RunEvent, Terms } from '../core/events.ts';
 import { type Message, text } from '../core/messages.ts';
 import type { ModelRequest } from '../core/model.ts';
-import { compacted, type Entry, sized, sizeOf, tokensIn, toMessages } from './entries.ts';
+import { compacted, type Entry, hasImage, sized, sizeOf, tokensIn, toMessages } from './entries.ts';
 import { createMeter, type Meter } from './meter.ts';
 
 /** What the model sees, folded from a run's events. A message that has been sent changes only at a compaction. */
@@ -129,10 +129,7 @@ export function createConversation(): Conversation {
       const { concessions } = meter.learnt();
       return { system, tools: past.terms?.tools ?? [], messages: toMessages(entries), concessions };
     },
-    hasNewImages: () =>
-      entries
-        .slice(firstUnanswered())
-        .some(({ message }) => message.role !== 'assistant' && message.content.some(({ type }) => type === 'image')),
+    hasNewImages: () => entries.slice(firstUnanswered()).some(hasImage),
   };
 }
 

@@ -28,6 +28,9 @@ export const sizeOf = (entries: readonly Entry[]) => entries.reduce((sum, { toke
 
 export const lastStepOf = (entries: readonly Entry[]) => entries.reduce((last, { step }) => Math.max(last, step), 0);
 
+export const hasImage = ({ message }: Entry) =>
+  message.role !== 'assistant' && message.content.some(({ type }) => type === 'image');
+
 export function sized(entry: Omit<Entry, 'tokens'>): Entry {
   const { message } = entry;
   const parts =

@@ -2,7 +2,7 @@
 import type { Stub } from '../core/compaction.ts';
 import { isObject, parseJson } from '../core/json.ts';
 import { textOf } from '../core/messages.ts';
-import { type Entry, sizeOf, withStub } from './entries.ts';
+import { type Entry, hasImage, sizeOf, withStub } from './entries.ts';
 
 /** Stores text, and says how to get it back. */
 export type Shelve = (words: string) => string;
@@ -65,8 +65,7 @@ export function stubFor(entry: Entry, keep: number, shelve: Shelve, keepOfProse 
     return isSame ? undefined : { step, index, text, arguments: shorter };
   }
   const words = textOf(message.content);
-  const hasImage = message.content.some(({ type }) => type === 'image');
-  const text = [shorten(words, keep, shelve), hasImage && IMAGE_HIDDEN].filter(Boolean).join('\n');
+  const text = [shorten(words, keep, shelve), hasImage(entry) && IMAGE_HIDDEN].filter(Boolean).join('\n');
   return text === words ? undefined : { step, index, text };
 }
 

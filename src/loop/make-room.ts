@@ -1,5 +1,7 @@
 // Carries out a compaction: the policy in context/ decides, and this gives it a file, a model and the journal.
 import { compact } from '../context/compaction.ts';
+import type { Conversation } from '../context/conversation.ts';
+import { hasImage } from '../context/entries.ts';
 import { factsOf } from '../context/note.ts';
 import { roomFor, windowAfterOverflow } from '../context/room.ts';
 import type { Failure, Model } from '../core/model.ts';
@@ -23,7 +25,7 @@ export async function makeRoom(
   const { conversation } = run;
   const size = conversation.size();
   const { scale, window: learnt } = conversation.meter.learnt();
-  const window = overflow && windowAfterOverflow(size, scale, statedWindow(overflow.message));
+  const window = overflow && windowShownBy(overflow, conversation);
   const room = roomFor(size, windowsOf(model, parts), { scale, window: window ?? learnt });
   const floor = size.fixed + size.said;
   if (room.isTooSmall) return doesNotFit(run, model, room.window, overflow);
@@ -50,6 +52,13 @@ export async function makeRoom(
   } finally {
     file?.close();
   }
+}
+
+function windowShownBy(overflow: Failure, conversation: Conversation): number | undefined {
+  const stated = statedWindow(overflow.message);
+  // Images can make a body too many bytes, which says nothing of the window.
+  if (!stated && conversation.entries().some(hasImage)) return undefined;
+  return windowAfterOverflow(conversation.size(), conversation.meter.learnt().scale, stated);
 }
 
 function doesNotFit(run: Run, model: Model, window: number | undefined, overflow: Failure | undefined): Ending {

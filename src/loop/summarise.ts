@@ -27,6 +27,7 @@ export async function summarise(
   const model = await parts.otherModel('summary').then((other) => other ?? active.model, messageOf);
   if (typeof model === 'string') return run.interruption() ? undefined : giveUp(model);
 
+  run.show({ type: 'progress', progress: { message: `Summarising earlier steps with ${model.id}` } });
   const failures: Failure[] = [];
   const own = roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), { scale: 1 });
   let requestTokens = Math.min(active.limit, own.limit);

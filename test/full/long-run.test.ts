@@ -17,16 +17,16 @@ const [PROJECT_RULE, FIRST_RULE] = ['Never touch vendor/.', 'Keep every log in E
 
 function stepAt(n: number) {
   const text = `Step ${n}: on to the next part of the work.`;
-  if (n % 25 === 0) return { text, ...write(`notes/${n}.txt`, page(n, 1500)) };
+  if (n % 25 === 0) return { text, ...write(`notes/${n % 250}.txt`, page(n, 1500)) };
   if (n % 25 === 12) return { text, ...bash(`seq ${n} ${n + 200}`) };
-  return { text, ...read(`book/${n % 50}.txt`, { offset: 1 + 5 * Math.floor(n / 50), limit: 5 + (n % 37) }) };
+  return { text, ...read(`book/${n % 10}.txt`, { offset: 1 + Math.floor(n / 10), limit: 5 + (n % 37) }) };
 }
 
 const bytesIn = (folder: string) =>
   readdirSync(folder, { recursive: true }).reduce((sum, name) => sum + statSync(join(folder, String(name))).size, 0);
 
 test('memory leak: 5,000 steps keep the first rule, with level memory and a record that grows linearly', async () => {
-  const book = Array.from({ length: 50 }, (_, n) => [`book/${n}.txt`, page(n, 24_000)]);
+  const book = Array.from({ length: 10 }, (_, n) => [`book/${n}.txt`, page(n, 24_000)]);
   const p = project({ 'AGENTS.md': PROJECT_RULE, ...Object.fromEntries(book) });
   const samples: { mib: number; bytes: number; atMs: number }[] = [];
   let [step, summaries, last] = [0, 0, ''];

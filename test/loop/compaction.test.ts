@@ -164,6 +164,15 @@ test.each([
   expect((await playLong(p, [], { resume: id, contextWindow: 9000 })).result).toMatchObject(FINISHED);
 });
 
+test('a body that its images make too large loses the old ones, and the window is not blamed', async () => {
+  const png = Buffer.from('89504e470d0a1a0a0000000d4948445200000001000000010806000000', 'hex');
+  const p = project({ 'a.png': png, 'b.png': png, 'c.png': png });
+  const replies = [read('a.png'), read('b.png'), read('c.png'), fault('overflow')];
+  const { sent, ofType } = await playLong(p, replies, { contextWindow: 100_000 });
+  expect(sent.at(-1)).toMatch(/(Pawl hid an image.*){2}"type":"image"/);
+  expect(ofType('reply').at(-1).context.limit).toBe(75_000);
+});
+
 test('loop: a provider that refuses every size ends the run after a few tries', async () => {
   const { result, sent } = await playLong(project(), [...musings(5), ...Array(99).fill(fault('overflow'))]);
   expect(result).toMatchObject({ reason: 'context_overflow', message: expect.stringContaining('--context-window') });
