@@ -4,6 +4,7 @@ import { text, textOf } from '../core/messages.ts';
 import type { ModelRequest } from '../core/model.ts';
 import { describePlan } from '../core/plan.ts';
 import type { RunState } from '../core/run-state.ts';
+import { describeScope } from '../core/scope.ts';
 import type { Conversation } from './conversation.ts';
 import { type Entry, tokensIn } from './entries.ts';
 import { describeChecks, describeWalls } from './prompt.ts';
@@ -25,13 +26,18 @@ export function factsOf(
   const { terms, isFork } = conversation.past();
   const { system } = conversation.request();
   // The system prompt is frozen, so a resume or a fork amends it by notices, which are about to go.
-  const inForce = terms?.walls ? [describeWalls(terms.walls), describeChecks(terms.checks)] : [];
+  const globs = terms?.settings?.scope;
+  const inForce = [
+    terms?.walls ? describeWalls(terms.walls) : '',
+    Array.isArray(globs) && globs.length > 0 ? describeScope({ globs: globs.map(String) }) : '',
+    describeChecks(state.checks),
+  ];
   const failing = state.checks.filter(({ status }) => status === 'failed' || status === 'timed_out');
   return [
     isFork && `The workspace is now ${root}, a copy. Use no path into the old one.`,
     ...inForce.filter((sentence) => !system.includes(sentence)),
     state.plan.length > 0 && `Your plan, as you last set it:\n${describePlan(state.plan)}`,
-    changed.length > 0 && `Files that you have changed: ${listed(changed, MOST_FILES)}`,
+    changed.length > 0 && `Files that you have changed${isFork ? ' in the copy' : ''}: ${listed(changed, MOST_FILES)}`,
     ...failing.map(({ command, output }) => `When it last ran, \`${command}\` failed:\n${within(output, 400)}`),
   ].filter((fact): fact is string => Boolean(fact));
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scriptedModel } from '../../src/testing/index.ts';
-import { musings, outputs, page, pages, playLong, SUMMARY } from '../support/long.ts';
+import { musings, outputs, page, playLong, SUMMARY } from '../support/long.ts';
 import { call, DONE, lastText, read, together, write } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
@@ -45,15 +45,17 @@ test('lost rules: those of the project, the task and a later message outlive a s
   expect(sent.at(-1).split(SUMMARY.text)).toHaveLength(2);
 });
 
+test('what a resume changed about the scope and the checks is said again in the note', async () => {
+  const p = project();
+  const { id } = await playLong(p, []);
+  const { sent } = await playLong(p, musings(9), { resume: id, message: 'More.', scope: ['src/**'], checks: ['true'] });
+  expect(sent.at(-1)).toMatch(/Scripted summary.*Only these paths may change: src.*checked with `true`.*More\./);
+});
+
 test('stale plan: the plan comes from the journal, and the latest request comes after the summary', async () => {
   const p = project();
   const todo = (text: string) => call('todo', { items: [{ text, status: 'in_progress' }] });
-  const declare = ({ items }: any) => ({
-    effect: { type: 'read' },
-    run: async () => ({ content: [], says: { type: 'plan', items } }),
-  });
-  const planner = { ...pages, name: 'todo', accept: async (input: any) => declare(input) };
-  const options = { tools: [pages, planner], offeredTools: ['page', 'todo'], summary: { text: 'Pending: plan A.' } };
+  const options = { offeredTools: ['page', 'todo'], summary: { text: 'Pending: plan A.' } };
   const { id } = await playLong(p, [todo('Do plan A')], options);
   const { sent } = await playLong(p, [todo('Do plan B'), ...musings(9)], {
     ...options,

@@ -3,8 +3,8 @@ import { replayRun } from '../../src/agent/replay/replay.ts';
 import { fileStore } from '../../src/journal/file-store.ts';
 import { scriptedModel } from '../../src/testing/index.ts';
 import { CLAUDE, COMPATIBLE, GPT } from '../models/support.ts';
-import { musings, outputs, playLong, serveLong, withSummaries } from '../support/long.ts';
-import { DONE, play } from '../support/play.ts';
+import { musings, outputs, page, playLong, serveLong, withSummaries } from '../support/long.ts';
+import { DONE, play, read } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
 const fault = (kind: string, retryAfterMs = 0) => ({ failure: { kind, message: `a ${kind} fault`, retryAfterMs } });
@@ -81,4 +81,17 @@ test("what the fallback's server refuses changes nothing for the run's own model
   const standIns = (server: any) => server.requests.at(-1).text.includes('(No reply yet.)');
   expect([standIns(own.server), standIns(other.server)]).toEqual([false, true]);
   expect(await replay(p, id)).toEqual({ requests: 5, isByteExact: true });
+});
+
+test('a replay follows a stronger model too, through its compactions and failed checks', async () => {
+  const p = project();
+  const own = await serveLong(p, COMPATIBLE, () => read('missing'));
+  const strong = await serveLong(p, CLAUDE, withSummaries([...musings(5), { text: page(0, 9000) }, ...musings(6)]), {
+    contextLimit: 6000,
+  });
+  const strongerModel = `${CLAUDE}@${strong.options.baseUrl}`;
+  const { result, ofType, id } = await play(p, [], { ...own.options, strongerModel, checks: ['false'], maxFixes: 1 });
+  expect([result.outcome, ofType('model_changed').length]).toEqual(['failed', 1]);
+  expect(ofType('compaction').length).toBeGreaterThan(1);
+  expect(await replay(p, id)).toEqual({ requests: ofType('request').length, isByteExact: true });
 });
