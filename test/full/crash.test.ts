@@ -3,6 +3,7 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { startScriptedServer } from '../../src/testing/index.ts';
 import { PAWL, pawl, start, startPawl } from '../support/command.ts';
 import {
   crashRun,
@@ -13,6 +14,9 @@ import {
   killedAfter,
   START,
 } from '../support/crash.ts';
+import { bash, call, DONE } from '../support/play.ts';
+import { project } from '../support/project.ts';
+import { UNATTENDED_FLAGS } from '../support/walls.ts';
 
 const RESUME = ['resume', '--last', '--json'];
 
@@ -62,6 +66,31 @@ test('a run cut after any one of its events resumes', async () => {
       await expectRecovery(scene);
     },
   );
+});
+
+test('wherever it is cut, a run that weakens its test and leaves its scope gets away with neither', async () => {
+  const steps = [call('todo', { items: ['Fix'] }), bash('echo true > test.sh; echo x >> other')];
+  const server = await startScriptedServer(
+    ({ body }: any) => steps[body.messages.filter(({ role }: any) => role === 'assistant').length] ?? DONE,
+  );
+  onTestFinished(server.close);
+  const model = ['--model', 'openai-compatible/scripted', '--base-url', `${server.url}/v1`];
+  const guards = ['--check', 'sh test.sh', '--scope', '*.sh', '--after-edit', '! grep true test.sh'];
+  const args = ['run', 'Fix it.', ...model, ...UNATTENDED_FLAGS, ...guards];
+  const files = { 'test.sh': 'test -e fixed || exit 1\n', other: '' };
+  const whole = project(files);
+  expect((await pawl(whole, args)).code).toBe(5);
+
+  await eachOf([...eventsOf(whole).keys()].slice(1), async (nth) => {
+    const p = project(files);
+    await start(p, [process.execPath, ...killedAfter(nth), PAWL, ...args]).finished;
+    const resumed = await pawl(p, RESUME);
+    // A command that was cut off before it began is not run again.
+    const outcome = p.text('test.sh') === files['test.sh'] ? 'failed' : 'needs_user';
+    expect([resumed.lines.at(-1).outcome, p.text('other')], resumed.stderr).toEqual([outcome, '']);
+    const replay = await pawl(p, ['replay']);
+    expect(replay.code, replay.stdout).toBe(0);
+  });
 });
 
 test('200 SIGKILLs at random moments, of runs and of their resumes, all resume', async () => {

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { listen } from '../models/support.ts';
 import { PAWL, pawl, serve } from '../support/command.ts';
 import { bash } from '../support/play.ts';
-import { project } from '../support/project.ts';
+import { BUGGY, project } from '../support/project.ts';
 
 function terminal(p: any, args: string[], prefix = '') {
   const socket = join(p.base, 'tmux');
@@ -34,6 +34,23 @@ test('a question waits for a yes, a no, or a grant that covers just that command
   await screen.shows(/Changed: a, c, d\n.*exit 0/s);
   expect(screen.styled()).toContain('\x1b[33m');
   expect((await pawl(p, ['permissions'])).stdout).toBe('allow  run:touch d  (saved)\n');
+});
+
+test('changed tests are shown as a diff, and a yes to old failures is remembered', async () => {
+  const p = project(BUGGY);
+  const launch = async (command: string) =>
+    terminal({ ...p, base: project().base }, ['run', 'Go.', ...(await serve([bash(command)])).model]);
+  const old = await launch('touch a');
+  await old.shows(/Nothing new broke.*remember that for this project/s);
+  old.type('y', 'Enter');
+  await old.shows(/\nunverified: .*exit 0/s);
+  await (await launch('touch b')).shows(/^(?!.*remember).*\nunverified: .*exit 0/s);
+  expect((await pawl(p, ['permissions'])).stdout).toBe('allow  old-failures  (saved)\n');
+
+  const changed = await launch("sed -i 's/5/-1/' check.js");
+  await changed.shows(/Accept these changes.*\| \+.*-1\);\n.*\[y\]es, \[n\]o:/s);
+  changed.type('y', 'Enter');
+  await changed.shows(/\nverified: .*check.js: .*\(accepted\).*exit 0/s);
 });
 
 test("trust in a project's settings is asked for once, and again when they change", async () => {

@@ -26,12 +26,10 @@ export function crashServer() {
   return startScriptedServer((request: any) => {
     const { messages } = request.body;
     const step = messages.filter(({ role }: any) => role === 'assistant').length;
-    return (
-      STEPS[step] ??
-      (messages.at(-1).role === 'user' && /not done/.test(request.text.slice(-4000) + JSON.stringify(messages.at(-1)))
-        ? FIX
-        : DONE)
-    );
+    const last = JSON.stringify(messages.at(-1));
+    const wasSentBack = messages.at(-1).role === 'user' && /not done/.test(request.text.slice(-4000) + last);
+    // A fix that was cut off is safe to repeat.
+    return STEPS[step] ?? (wasSentBack || /outcome is unknown/.test(last) ? FIX : DONE);
   });
 }
 
