@@ -10,6 +10,8 @@ import { isOutage, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
 
 const MAX_TRIES = 3;
+/** Nothing is known of how another model counts, and its summary needs room too. */
+const UNKNOWN_SCALE = 1.25;
 
 /** `active` is the model that the conversation is with, and the size that its requests are kept under. */
 export async function summarise(
@@ -29,7 +31,9 @@ export async function summarise(
 
   run.show({ type: 'progress', progress: { message: `Summarising earlier steps with ${model.id}` } });
   const failures: Failure[] = [];
-  const own = roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), { scale: 1 });
+  const own = roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), {
+    scale: model === active.model ? 1 : UNKNOWN_SCALE,
+  });
   let requestTokens = Math.min(active.limit, own.limit);
   while (true) {
     const request = model.prepare(summaryRequest(steps, mostTokens, requestTokens, parts.redactor.text));
