@@ -213,3 +213,10 @@ test('duplicate id: an id from before a compaction is not used again', async () 
   const { ofType } = await playLong(project(), [...sameId, DONE]);
   expect(new Set(ofType('tool_finished').map((event) => event.call_id)).size).toBe(20);
 });
+
+test('a stub that the model copies is not written into a file', async () => {
+  const p = project();
+  const copy = (request: any) => write('a.txt', /\[Pawl hid this[^\]]*\]/.exec(JSON.stringify(request))?.[0] ?? '');
+  const run = await playLong(p, [...outputs(12), copy]);
+  expect([run.statuses.at(-1), p.text('a.txt')]).toEqual(['denied', undefined]);
+});

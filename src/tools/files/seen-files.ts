@@ -8,6 +8,9 @@ import type { ToolResult } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
 
+/** Looked at before every request. An older one is still compared before it is overwritten. */
+const WATCHED_FILES = 50;
+
 interface Seen {
   /** Of the content that the model knows. */
   hash: string;
@@ -39,7 +42,7 @@ export function createSeenFiles(root: string, earlier: Iterable<[string, string]
 
   async function beforeRequest(environment: Environment) {
     const names: string[] = [];
-    for (const [path, seen] of files) {
+    for (const [path, seen] of [...files].slice(-WATCHED_FILES)) {
       if (seen.isReported || !(await hasChanged(environment, path, seen).catch(() => true))) continue;
       seen.isReported = true;
       names.push(shortPath(path, root));
@@ -52,6 +55,7 @@ export function createSeenFiles(root: string, earlier: Iterable<[string, string]
   return {
     remember({ path, bytes, version }) {
       const hash = sha256(bytes);
+      files.delete(path);
       files.set(path, { hash, version, isReported: false });
       return { path: shortPath(path, root), sha256: hash };
     },
