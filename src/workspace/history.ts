@@ -17,18 +17,25 @@ export interface Ledger {
   undos: { made: Change[]; taken: Changes<StepChange> }[];
 }
 
-/** With `onDamage`, a folder whose listing is lost is reported and passed over. */
+/** A long run asks for its changed files at every compaction, and its history only ever grows. */
+const lastRead = new WeakMap<Snapshots, { history: readonly Checkpoint[]; ledger: Ledger }>();
+
+/** With `onDamage`, a folder whose listing is lost is reported and passed over. The ledger holds until the next call. */
 export async function readLedger(
   snapshots: Snapshots,
   history: readonly Checkpoint[],
   onDamage?: (path: string) => void,
 ): Promise<Ledger> {
-  const { standing, undos }: Ledger = { standing: new Map(), undos: [] };
+  const earlier = lastRead.get(snapshots);
+  lastRead.delete(snapshots);
+  const known = !onDamage && earlier?.history.every((point, index) => point === history[index]) ? earlier : undefined;
+  const ledger: Ledger = known?.ledger ?? { standing: new Map(), undos: [] };
+  const { standing, undos } = ledger;
   const breathe = breather();
   const stand = (path: string, more: StepChange[]) => standing.set(path, [...(standing.get(path) ?? []), ...more]);
 
   for (const [index, { by, step, only }] of history.entries()) {
-    if (index === 0 || by === 'outside') continue;
+    if (index < (known?.history.length || 1) || by === 'outside') continue;
     const isMeant = pathsMeantBy(only);
     const made: Change[] = [];
     for (const change of changesAt((await snapshots.store()).trees, history, index, onDamage)) {
@@ -50,7 +57,8 @@ export async function readLedger(
       undos.push({ made, taken });
     }
   }
-  return { standing, undos };
+  if (!onDamage) lastRead.set(snapshots, { history: [...history], ledger });
+  return ledger;
 }
 
 /** A file also stands for the folders that lead to it. */
