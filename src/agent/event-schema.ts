@@ -137,7 +137,7 @@ export const eventSchema = z.discriminatedUnion('type', [
     tokens_after: amount(),
   }),
   event('model_changed', 'Another model takes over, until the user next speaks.', {
-    role: z.enum(['fallback', 'stronger']),
+    role: z.enum(['fallback', 'stronger', 'own']).describe("`own`: the run's own model is back."),
     model: z.string(),
     why: z.string(),
   }),

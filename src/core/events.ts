@@ -30,8 +30,8 @@ export type RunEvent =
   /** It has `text` or a `failure`. */
   | { type: 'side_reply'; number: number; text?: string; failure?: string; spend?: Spend }
   | ({ type: 'compaction' } & Compaction)
-  /** Another model takes over, until the user next speaks. */
-  | { type: 'model_changed'; role: 'fallback' | 'stronger'; model: string; why: string }
+  /** Another model takes over, until the user next speaks. `own` is the run's own again. */
+  | { type: 'model_changed'; role: 'fallback' | 'stronger' | 'own'; model: string; why: string }
   | {
       type: 'request_failed';
       step: number;

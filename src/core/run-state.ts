@@ -1,5 +1,5 @@
 import { type Activity, NO_ACTIVITY, nextActivity } from './activity.ts';
-import type { EventOf, RunEvent, Spend, Topic } from './events.ts';
+import type { EventOf, RunEvent, Spend, Terms, Topic } from './events.ts';
 import type { ToolCall } from './messages.ts';
 import type { Reply } from './model.ts';
 import type { Check, CheckResult } from './outcome.ts';
@@ -35,7 +35,8 @@ export interface RunState {
   /** How often the model has been told of each thing in this turn. */
   readonly told: Readonly<Partial<Record<Topic, number>>>;
   /** The model that has taken over from the run's own. */
-  readonly standIn?: EventOf<'model_changed'>['role'];
+  readonly standIn?: 'fallback' | 'stronger';
+  readonly ownModel?: string;
   /** A stronger model has had its chance in this turn. */
   readonly hasEscalated: boolean;
   /** The task, and each message of the user's since. */
@@ -96,11 +97,11 @@ export function nextState(state: RunState, event: RunEvent): RunState {
 function advance(state: RunState, event: RunEvent): RunState {
   switch (event.type) {
     case 'run_started':
-      return { ...state, asked: [event.task], checks: event.checks.map((check) => resultOf(check, state)) };
+      return { ...underTerms(state, event), asked: [event.task] };
     case 'run_resumed': {
-      // The outage may be over by now.
-      const standIn = state.standIn === 'fallback' ? undefined : state.standIn;
-      return { ...state, standIn, checks: event.checks.map((check) => resultOf(check, state)) };
+      // The outage may be over by now, and whoever names another model wants that one.
+      const staysOn = state.standIn === 'stronger' && event.model === state.ownModel;
+      return { ...underTerms(state, event), standIn: staysOn ? 'stronger' : undefined };
     }
     case 'run_forked': {
       // The conversation carries over. What was spent, changed and allowed stays with the other run.
@@ -126,8 +127,10 @@ function advance(state: RunState, event: RunEvent): RunState {
     case 'side_reply':
     case 'request_failed':
       return event.spend ? spend(state, event.spend) : state;
-    case 'model_changed':
-      return { ...state, standIn: event.role, hasEscalated: state.hasEscalated || event.role === 'stronger' };
+    case 'model_changed': {
+      const standIn = event.role === 'own' ? undefined : event.role;
+      return { ...state, standIn, hasEscalated: state.hasEscalated || standIn === 'stronger' };
+    }
     case 'review':
       return spend(state, event.review.spend);
     case 'approval':
@@ -155,6 +158,12 @@ function advance(state: RunState, event: RunEvent): RunState {
       return state;
   }
 }
+
+const underTerms = (state: RunState, { model, checks }: Terms): RunState => ({
+  ...state,
+  ownModel: model,
+  checks: checks.map((check) => resultOf(check, state)),
+});
 
 const resultOf = (check: Check, { checks }: RunState): CheckResult => ({
   ...(checks.find(({ command }) => command === check.command) ?? NOT_RUN),

@@ -55,9 +55,11 @@ function correctionFor({ stop, message }: Pick<Reply, 'stop' | 'message'>, { too
   return callsInText(message.text, tools) ? CALL_AS_TEXT : undefined;
 }
 
-function stoppedByModel({ id, state: { stop } }: Run): Ending | undefined {
+function stoppedByModel({ id, state: { stop, told } }: Run): Ending | undefined {
   if (!stop) return undefined;
-  if (!stop.question) return { outcome: 'failed', reason: 'gave_up', message: `The model gave up: ${stop.reason}` };
+  const when = told.wrap_up ? ', as its budget was running out' : '';
+  if (!stop.question)
+    return { outcome: 'failed', reason: 'gave_up', message: `The model gave up${when}: ${stop.reason}` };
   const message = `The model asks: ${stop.question}\nAnswer with: pawl resume ${id} "YOUR ANSWER"`;
   return { outcome: 'needs_user', reason: 'question', message };
 }
