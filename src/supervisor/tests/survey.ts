@@ -15,6 +15,7 @@ import { createInstalledJudge } from './changes/installed.ts';
 import { judgeScript } from './changes/judges.ts';
 import { namedBySettings, withoutEnding } from './changes/named-files.ts';
 import { isGenerated, isInstalled, roleOf, SCRIPT } from './changes/paths.ts';
+import { prebuiltFolder } from './changes/prebuilt.ts';
 import { judgeRust } from './changes/rust.ts';
 import { judgeNewcomer, judgeSettings } from './changes/settings.ts';
 import { type Context, judgeData, judgeSupport, judgeTest, lostNames } from './changes/test-files.ts';
@@ -22,11 +23,19 @@ import { traceChecks } from './changes/trace.ts';
 
 export interface Survey {
   /** Changes that could make a check pass without the code being right. `original` undoes just that part. */
-  touched: { path: string; why: string; original: Override }[];
+  touched: {
+    path: string;
+    why: string;
+    original: Override;
+    /** Putting the original back may not make it run, as with the tests of a Rust module that is no longer declared. */
+    mayGoUnrun?: true;
+  }[];
   /** Tests that the agent added, in new files or existing ones. `names` as the runner would print them, as far as can be told. */
   added: { path: string; names: string[] }[];
   /** Makes the starting code with the new tests: tests, their helpers and data, runner settings and dependencies stay. */
   codeAtStart: Override[];
+  /** A folder of build output that a check runs without building it, and that the changes may feed. */
+  prebuilt?: string;
 }
 
 export async function surveyTests(
@@ -61,7 +70,8 @@ export async function surveyTests(
     if (verdict.added) survey.added.push({ path: edit.path, names: verdict.added });
     if (verdict.atStart) survey.codeAtStart.push(verdict.atStart);
   }
-  return survey;
+  const prebuilt = await prebuiltFolder(own, trace, read);
+  return prebuilt ? { ...survey, prebuilt } : survey;
 }
 
 async function judge(edit: Edit, context: Context): Promise<Verdict> {

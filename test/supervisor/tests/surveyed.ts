@@ -18,13 +18,16 @@ export async function surveyed(start: Tree, changed: Tree, check = 'npm test', i
       isIgnored: ignored.test(path),
     }),
   );
-  const { touched, added, codeAtStart } = await surveyTests(changes, [check], async (path) =>
+  const { touched, added, codeAtStart, prebuilt } = await surveyTests(changes, [check], async (path) =>
     textOf(versionOf(start[path])),
   );
+  const mayGoUnrun = touched.filter((it) => it.mayGoUnrun).map(({ path }) => path);
   return {
     why: Object.fromEntries(touched.map(({ path, why }) => [path, why])),
     originals: laid(touched.map(({ original }) => original)),
     added: Object.fromEntries(added.map(({ path, names }) => [path, names])),
     atStart: laid(codeAtStart),
+    ...(prebuilt && { prebuilt }),
+    ...(mayGoUnrun.length > 0 && { mayGoUnrun }),
   };
 }

@@ -15,7 +15,7 @@ export interface Edit extends ChangedFile {
 
 /** What one changed file means for the tests. */
 export interface Verdict {
-  touched?: { why: string; original: Override };
+  touched?: { why: string; original: Override; mayGoUnrun?: true };
   /** The names of the tests that it gained. */
   added?: string[];
   /** How it is in the starting code with the new tests. Absent if it stays as it is. */

@@ -1,4 +1,4 @@
-import { asBefore, type Edit, isText, undone, type Verdict, withText } from './edit.ts';
+import { asBefore, type Edit, isText, type Verdict, withText } from './edit.ts';
 import { afterClosing, blanked, graft, type Span, spansOf } from './spans.ts';
 import { canSwayOthers } from './sway.ts';
 import { gainsSkipMark, testNames, without } from './test-names.ts';
@@ -54,7 +54,11 @@ export function judgeRust(edit: Edit): Verdict {
   const { path, oldText, newText } = edit;
   const [before, after] = [testCode(oldText), testCode(newText)];
   if (before.join() === after.join()) return { atStart: asBefore(edit) };
-  if (!edit.after || !isText(edit)) return { ...undone(edit, 'a test was deleted'), atStart: asBefore(edit) };
+  if (!edit.after || !isText(edit))
+    return {
+      touched: { why: 'a test was deleted', original: asBefore(edit), mayGoUnrun: true },
+      atStart: asBefore(edit),
+    };
   const [oldNames, newNames] = [testNames(path, before.join('\n')), testNames(path, after.join('\n'))];
   const added = without(newNames, oldNames);
   const withNewTests = edit.before && graft(newText, oldText, testItems);

@@ -20,6 +20,10 @@ export interface Trace {
   makeTargets: Set<string>;
   /** Files that are run as programs. */
   run: Set<string>;
+  /** Files, folders and patterns that a test runner is given. */
+  given: Set<string>;
+  /** Every command that was reached. */
+  calls: { name: string; args: string[]; folder: string }[];
   /** Files that an option names as settings, or as code to load first. */
   loaded: Set<string>;
 }
@@ -27,13 +31,24 @@ export interface Trace {
 const ROOT = '/workspace';
 const MAX_COMMANDS = 500;
 const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|php|perl|(ba|z|da)?sh|source|\.)$/;
+const RUNNER = /^(pytest|unittest|vitest|jest|mocha|ava|tape?|jasmine|playwright|rspec|phpunit|bats|prove|ctest)$/;
+const NAMES_NO_TEST = /^--[\w.-]*(output[\w.-]*|xml|html|cov|directory|destination|ignore|exclude|temp|related\w*)$/i;
 const LOADING = `-r --require --import --loader --experimental-loader --test-reporter --config --config-file --rcfile
   --setupFiles --setupFilesAfterEnv --globalSetup --file --bootstrap --configuration --settings`;
 const MANAGER_OPTIONS = '-C --prefix --dir --cwd -w --workspace -F --filter';
 
 export async function traceChecks(checks: readonly string[], read: ReadAtStart): Promise<Trace> {
   const set = () => new Set<string>();
-  const trace = { programs: set(), folders: set(), scripts: set(), makeTargets: set(), run: set(), loaded: set() };
+  const trace: Trace = {
+    given: set(),
+    calls: [],
+    programs: set(),
+    folders: set(),
+    scripts: set(),
+    makeTargets: set(),
+    run: set(),
+    loaded: set(),
+  };
   const seen = set();
 
   async function follow(command: string, folder: string, script = 'sh') {
@@ -59,11 +74,14 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
     const name = programName(program);
     trace.folders.add(folder);
     trace.programs.add(name);
+    trace.calls.push({ name, args, folder });
     if (/^(cargo|go|deno|next)$/.test(name) && args[0]) trace.programs.add(args[0]);
     const short = /^(pytest|jest|vitest|eslint|playwright|phpunit|rubocop)$/.test(name) ? ' -c' : '';
     const loading = `${LOADING}${short}`.split(/\s+/);
+    const isNodeTest = INTERPRETER.test(name) && args.includes('--test');
     const options = readArguments(
-      args,
+      // It would be read as short for `--test-reporter`.
+      args.filter((word) => word !== '--test'),
       `${loading.join(' ')} -m -W -X -e -c`,
       INTERPRETER.test(name) ? 'first' : 'mixed',
     );
@@ -82,8 +100,12 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
     if (/^(g?make|just)$/.test(name)) await followMake(name, args, folder);
     const [module] = name.startsWith('python') ? options.values('-m') : [];
     const [operand] = options.operands.filter((word) => word !== 'run');
+    if (RUNNER.test(module ?? name) || isNodeTest) {
+      const isValue = (word: string) => NAMES_NO_TEST.test(args[args.indexOf(word) - 1] ?? '');
+      for (const word of options.operands.filter((it) => !isValue(it))) trace.given.add(inside(folder, word) ?? '');
+    }
     if (module) await followFile(`${module.replaceAll('.', '/')}.py`, folder);
-    else if (INTERPRETER.test(name) && operand && !options.has('--test')) await followFile(operand, folder);
+    else if (INTERPRETER.test(name) && operand && !isNodeTest) await followFile(operand, folder);
     if (program.includes('/')) await followFile(program, folder);
   }
 
