@@ -9,7 +9,7 @@ import type { Tool } from '../core/tool.ts';
 import { markerGuard } from '../guards/markers.ts';
 import { ownCheckGuard } from '../guards/own-check.ts';
 import { type Permissions, permissionGuard } from '../guards/permission.ts';
-import { scopeGuard } from '../guards/scope.ts';
+import { scopeGuard, scopeWarnings } from '../guards/scope.ts';
 import { watchFiles } from '../loop/file-watch.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
@@ -102,7 +102,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
     redactor: redaction,
     withheldIn: redaction.withheldIn,
     maxChars: observationLimit(model.contextWindow),
-    files: { ...files, changed: (run) => changedFiles(run.state, root, snapshots) },
+    files: { ...files, changed: (run) => changedFiles(setup, snapshots, run.state) },
   };
 
   async function stopJobs(run: Run): Promise<number> {
@@ -114,6 +114,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
   const assembled = { ...opened, parts, permissions, stopJobs };
   return {
     ...opened,
+    warnings: [...opened.warnings, ...(scope ? scopeWarnings(scope, root) : [])],
     parts: { ...parts, afterStep: afterEditHook(setup, assembled) },
     supervision: supervisionFor(setup, assembled),
     keepScope: files.catchUp,

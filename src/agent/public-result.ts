@@ -12,7 +12,7 @@ export function toResult(
   state: RunState,
   run: RunHeader,
 ): RunResult {
-  const { evidence, review, accepted } = state.proof;
+  const { review } = state.proof;
   return {
     type: 'result',
     run_id: run.id,
@@ -23,12 +23,8 @@ export function toResult(
     cost_usd: costOf(state),
     changed_files: changedFiles,
     checks: state.checks.map((check) => finalCheck(check, state.proof)),
-    new_tests: structuredClone(evidence?.newTests ?? []),
-    changed_tests: (evidence?.changedTests ?? []).map(({ path, why, key, isAllowed }) => ({
-      path,
-      why,
-      accepted: isAllowed || accepted.includes(key),
-    })),
+    new_tests: newTests(state, changedFiles),
+    changed_tests: changedTests(state.proof),
     plan: state.plan.map((item) => ({ ...item })),
     review: review ? publicReview(review) : null,
   };
@@ -62,4 +58,25 @@ function finalCheck(check: CheckResult, { evidence, outdated }: Proof): RunResul
       new_failures: [...start.fresh],
     },
   };
+}
+
+/** Those of earlier turns are not looked for again, so they are known to pass only while all does. */
+function newTests({ checks, proof: { settled, evidence } }: RunState, changedFiles: string[]): RunResult['new_tests'] {
+  const allPass = evidence && checks.every(({ status }) => status === 'passed');
+  const isAsItWas = (path: string) => !evidence?.changedTests.some((change) => change.path === path);
+  const earlier = settled.newTests
+    .filter(({ path }) => changedFiles.includes(path))
+    .map((tests) => ({ ...tests, after: allPass && isAsItWas(tests.path) ? tests.after : ('unknown' as const) }));
+  return structuredClone([...earlier, ...(evidence?.newTests ?? [])]);
+}
+
+function changedTests({ settled, evidence, accepted }: Proof): RunResult['changed_tests'] {
+  const changed = [...settled.changedTests, ...(evidence?.changedTests ?? [])].map(({ path, why, key, isAllowed }) => ({
+    path,
+    why,
+    accepted: isAllowed || accepted.includes(key),
+  }));
+  const why = 'a test that the agent added failed, and is gone';
+  const dropped = (evidence?.droppedTests ?? []).map((path) => ({ path, why, accepted: false }));
+  return [...new Map([...changed, ...dropped].map((change) => [`${change.path} ${change.why}`, change])).values()];
 }

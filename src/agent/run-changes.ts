@@ -1,6 +1,8 @@
 // What a run leaves different, with the content of both sides. A fork answers for what it inherited too.
 import { PawlError } from '../core/errors.ts';
+import type { Mark } from '../core/proof.ts';
 import { NEW_RUN, type RunState } from '../core/run-state.ts';
+import type { Linked } from '../core/snapshot.ts';
 import type { ChangedFile } from '../core/versions.ts';
 import { hashOf } from '../supervisor/trials.ts';
 import { changedVersions, withBytes } from '../workspace/changed-versions.ts';
@@ -8,7 +10,8 @@ import type { Snapshots } from '../workspace/snapshots.ts';
 import { isFile } from '../workspace/trees.ts';
 import { type Setup, snapshotsOf } from './setup.ts';
 
-export async function changesOf(setup: Setup, snapshots: Snapshots, state: RunState): Promise<ChangedFile[]> {
+/** Without `since`, from the very start. */
+export async function changesOf(setup: Setup, snapshots: Snapshots, state: RunState, since?: Mark) {
   const byPath = new Map<string, ChangedFile>();
   function add(changes: ChangedFile[]): void {
     for (const change of changes) {
@@ -16,12 +19,18 @@ export async function changesOf(setup: Setup, snapshots: Snapshots, state: RunSt
       byPath.set(change.path, earlier ? { ...change, before: earlier.before } : change);
     }
   }
-  for (const { workspace, checkpoints } of state.inherited) {
+  const { forks: firstFork = 0, position = 0 } = since ?? {};
+  const laterOf = (history: readonly Linked[], forks: number) =>
+    history.filter((point) => forks > firstFork || (forks === firstFork && point.position >= position));
+
+  for (const [forks, { workspace, checkpoints }] of state.inherited.entries()) {
+    const history = laterOf(checkpoints, forks);
+    if (history.length < 2) continue;
     if (!workspace) throw new PawlError('environment', 'The run that this one was forked from cannot be found.');
     const theirs = snapshotsOf({ ...setup, workspace }, NEW_RUN);
-    add(await changedVersions(theirs, checkpoints).finally(theirs.close));
+    add(await changedVersions(theirs, history).finally(theirs.close));
   }
-  add(await changedVersions(snapshots, state.checkpoints));
+  add(await changedVersions(snapshots, laterOf(state.checkpoints, state.inherited.length)));
   return [...byPath.values()].filter(({ before, after }) => hashOf(before) !== hashOf(after));
 }
 

@@ -1,4 +1,5 @@
 // Wiring: gives the supervisor its ways to the world. None of it is needed before the model first says that it is done.
+import { isWithin } from '../core/rules.ts';
 import type { Permissions } from '../guards/permission.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
@@ -6,6 +7,7 @@ import { escalate } from '../supervisor/escalate.ts';
 import { askOnce, OLD_FAILURES } from '../supervisor/questions.ts';
 import type { Supervision } from '../supervisor/supervision.ts';
 import type { TrialGround } from '../supervisor/trials.ts';
+import { projectRoot } from '../workspace/project-root.ts';
 import type { Opened } from './assemble.ts';
 import { mayHaveChangedFiles, seesAllChanges } from './changed-files.ts';
 import { toMilliseconds } from './settings/settings.ts';
@@ -23,7 +25,7 @@ const trialGround = (setup: Setup, { parts, openTrial, snapshots }: Assembled): 
   parts,
   openTrial,
   timeoutMs: toMilliseconds(setup.settings.checkTimeout),
-  changes: async ({ state }) => (await loadChanges()).changesOf(setup, snapshots, state),
+  changes: async ({ state }, since) => (await loadChanges()).changesOf(setup, snapshots, state, since),
 });
 
 export function afterEditHook(setup: Setup, assembled: Assembled): LoopParts['afterStep'] {
@@ -59,16 +61,23 @@ export function supervisionFor(setup: Setup, assembled: Assembled): Supervision 
     const world = {
       ...ground,
       allowTestChanges: settings.allowTestChanges ?? false,
-      clearanceOf: (await checking()).clearanceOf,
+      ...(await checking()),
+      writtenAbove: ({ state }: Run) =>
+        state.written.filter((path) => isWithin(projectRoot(root), path) && !isWithin(root, path)),
       readUnchanged: ({ state }: Run, path: string) => heldText(snapshots, state, path),
     };
+    if (!seesAllChanges(root, assembled)) {
+      await run.warnOnce(
+        'Commands could change files that no snapshot holds, so a change to a test there is not found.',
+      );
+    }
     return examine(run, world, isLastChance);
   }
 
   return {
     maxFixes: settings.maxFixes,
     stopJobs,
-    mayHaveChangedFiles: (run) => mayHaveChangedFiles(run.state, root, assembled),
+    mayHaveChangedFiles: (run) => mayHaveChangedFiles(setup, run.state, assembled),
     runChecks: async (run, mayWait) => (await checking()).runChecks(run, mayWait),
     examine,
     review: async (run) =>

@@ -68,3 +68,9 @@ export interface Limits {
   maxTimeMs: number;
   maxFixes: number;
 }
+
+/** By its name: a file in which a check tells of its results, and which no test reads. */
+export const looksLikeReport = (path: string) =>
+  /\.(log|tap|lcov|tsbuildinfo)$|(^|[/._-])(reports?|coverage|results?|junit)([/._-].*)?\.(json|xml|html|txt|info|out)$/i.test(
+    path,
+  );

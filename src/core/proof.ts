@@ -9,6 +9,9 @@ export type Variant = (typeof VARIANTS)[number];
 export const FATES = ['passed', 'failed', 'unknown'] as const;
 export type Fate = (typeof FATES)[number];
 
+/** Of tests, in one list. */
+export const MAX_NAMES = 50;
+
 export interface Evidence {
   /** Existing tests that changed, and whatever runs them. `key` names this very change, for accepting it. */
   changedTests: { path: string; why: string; key: string; isAllowed: boolean }[];
@@ -16,11 +19,13 @@ export interface Evidence {
   diff: string;
   /** The checks with the originals in place, where the outcome depended on that. */
   withOriginals: Pick<CheckResult, 'command' | 'status' | 'exitCode' | 'ms' | 'output'>[];
-  /** The originals show something that the final tests do not. */
-  isContradicted: boolean;
+  /** What the originals show that the final tests do not. */
+  contradiction?: string;
   /** Why the originals could not be tried. */
   obstacle?: string;
   newTests: { path: string; names: string[]; before: Fate; after: Fate }[];
+  /** The files of tests that the agent added, and removed once they had failed. */
+  droppedTests: string[];
   /** For each failing check that could be tried on the starting code. */
   atStart: { command: string; status: CheckResult['status']; old: string[]; fresh: string[]; isAllOld: boolean }[];
   /** No file has changed since a failure last went back to the model. */
@@ -37,10 +42,28 @@ export interface Review {
   spend: Spend;
 }
 
+/** A moment in a run's history: a checkpoint's position, after so many forks. */
+export interface Mark {
+  forks: number;
+  position: number;
+}
+
 export interface Proof {
+  readonly now: Mark;
+  /** When the user last spoke. */
+  readonly turnAt?: Mark;
+  /** When the user last spoke after work that had stood its checks. What was there then is the start from there on. */
+  readonly settledAt?: Mark;
+  /** What that work had shown, for the receipt. */
+  readonly settled: Pick<Evidence, 'newTests' | 'changedTests'>;
+  readonly hasStood: boolean;
+  /** In this turn. */
+  readonly failedNewTests: Evidence['newTests'];
   /** Both are about the files as they are now, and go when those change. */
   readonly evidence?: Evidence;
   readonly review?: Review;
+  /** Outlasts the user's edits between two turns. */
+  readonly lastEvidence?: Evidence;
   /** What has happened since each check ran: nothing, calls that changed no file, or what may have changed anything. */
   readonly since: Readonly<Record<string, 'nothing' | 'calls' | 'anything'>>;
   /** The checks whose results are for other files than those there now. */
@@ -56,6 +79,10 @@ export interface Proof {
 }
 
 export const NO_PROOF: Proof = {
+  now: { forks: 0, position: 0 },
+  settled: { newTests: [], changedTests: [] },
+  hasStood: false,
+  failedNewTests: [],
   since: {},
   outdated: [],
   trials: [],
@@ -72,31 +99,45 @@ export function nextProof(proof: Proof, event: RunEvent): Proof {
     case 'check_started':
       return { ...proof, isChecking: true };
     case 'check_finished': {
-      const { command } = event.result;
+      const { command, snapshot } = event.result;
       const outdated = proof.outdated.filter((other) => other !== command);
-      return { ...proof, outdated, isChecking: false, since: { ...proof.since, [command]: 'nothing' } };
+      const next: Proof = { ...proof, outdated, isChecking: false, since: { ...proof.since, [command]: 'nothing' } };
+      // No check has seen what this one wrote.
+      return snapshot === proof.snapshot ? next : aged(next, 'anything');
     }
-    case 'checkpoint':
-      return afterLook(proof, event.id, Boolean(event.unheld?.length));
+    case 'checkpoint': {
+      const isChecking = proof.isChecking && !event.isCatchUp;
+      const now = { ...proof.now, position: event.position };
+      return afterLook({ ...proof, isChecking, now }, event.id, Boolean(event.unheld?.length));
+    }
     case 'call_started':
       return event.effect === 'read' ? proof : aged(proof, 'calls');
     case 'run_resumed':
       return { ...aged(proof, 'calls'), isChecking: false };
     case 'user_message':
-      // What the reviewer held the diff against has changed, and so may anything that no snapshot shows.
-      return { ...aged(proof, 'anything'), trials: [], review: undefined, hasChangedSinceTold: true };
-    case 'run_finished':
-      return event.ending.outcome === 'needs_user' ? proof : { ...aged(proof, 'anything'), trials: [] };
-    case 'run_forked':
-      return { ...NO_PROOF, accepted: proof.accepted };
+      return newTurn(proof);
+    case 'run_finished': {
+      const { outcome } = event.ending;
+      const hasStood = (outcome === 'verified' || outcome === 'unverified') && proof.evidence !== undefined;
+      return outcome === 'needs_user' ? { ...proof, hasStood } : { ...aged(proof, 'anything'), trials: [], hasStood };
+    }
+    case 'run_forked': {
+      const { accepted, turnAt, settledAt, settled, now } = proof;
+      return { ...NO_PROOF, accepted, turnAt, settledAt, settled, now: { forks: now.forks + 1, position: 0 } };
+    }
+    case 'reply':
+      return proof.hasStood ? { ...proof, hasStood: false } : proof;
     case 'notice':
       return event.about === 'failed_check' ? { ...proof, hasChangedSinceTold: false } : proof;
     case 'extra_check_finished': {
       const { key, result } = event;
       return key ? { ...proof, trials: [...proof.trials, { key, result }].slice(-KEPT_TRIALS) } : proof;
     }
-    case 'evidence':
-      return { ...proof, evidence: event.evidence };
+    case 'evidence': {
+      const { evidence } = event;
+      const failed = evidence.newTests.filter(({ after }) => after === 'failed');
+      return { ...proof, evidence, lastEvidence: evidence, failedNewTests: [...proof.failedNewTests, ...failed] };
+    }
     case 'review':
       return { ...proof, review: event.review };
     case 'approval': {
@@ -108,6 +149,20 @@ export function nextProof(proof: Proof, event: RunEvent): Proof {
     default:
       return proof;
   }
+}
+
+/** What the reviewer held the diff against has changed, and so may anything that no snapshot shows. */
+function newTurn(proof: Proof): Proof {
+  const { now, settled, lastEvidence, accepted } = proof;
+  const voided = { trials: [], evidence: undefined, lastEvidence: undefined, review: undefined, failedNewTests: [] };
+  const next = { ...aged(proof, 'anything'), ...voided, turnAt: now, hasStood: false, hasChangedSinceTold: true };
+  if (!proof.hasStood || !lastEvidence) return next;
+  const changed = lastEvidence.changedTests.map((it) => ({
+    ...it,
+    isAllowed: it.isAllowed || accepted.includes(it.key),
+  }));
+  const newTests = [...settled.newTests, ...lastEvidence.newTests];
+  return { ...next, settledAt: now, settled: { newTests, changedTests: [...settled.changedTests, ...changed] } };
 }
 
 /** What checks write themselves is weighed by whoever runs them. */

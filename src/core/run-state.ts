@@ -51,7 +51,7 @@ export interface RunState {
   readonly checkpoints: readonly Linked[];
   /** Whether the agent has changed one in this turn, even if it is back as it was. */
   readonly hasChangedFiles: boolean;
-  /** The histories of the runs that this one was forked from, where they changed files: that is its work too. */
+  /** The histories of the runs that this one was forked from. What they changed is its work too. */
   readonly inherited: readonly { workspace?: string; checkpoints: readonly Linked[] }[];
   /** Expired ones included. */
   readonly grants: readonly Grant[];
@@ -107,7 +107,7 @@ function advance(state: RunState, event: RunEvent): RunState {
       // The conversation carries over. What was spent, changed and allowed stays with the other run.
       const { usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants } = NEW_RUN;
       const theirs = { workspace: event.fromWorkspace, checkpoints: state.checkpoints };
-      const inherited = [...state.inherited, ...(theirs.checkpoints.some(({ by }) => by === 'agent') ? [theirs] : [])];
+      const inherited = [...state.inherited, theirs];
       return newTurn({ ...state, usage, knownCostUsd, hasUnknownCost, written, checkpoints, grants, inherited });
     }
     case 'user_message':

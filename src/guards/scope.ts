@@ -1,4 +1,5 @@
-import { isAbsolute, relative } from 'node:path';
+import { existsSync } from 'node:fs';
+import { isAbsolute, join, relative } from 'node:path';
 import type { Environment } from '../core/environment.ts';
 import { usageError } from '../core/errors.ts';
 import { shortPath } from '../core/format.ts';
@@ -26,6 +27,12 @@ export async function openScope(given: readonly string[], root: string): Promise
   const isLeftOut = matcher(globs.filter((glob) => glob.startsWith('!')).map((glob) => glob.slice(1)));
   return { globs, has: (path) => isWanted(path) && !isLeftOut(path) };
 }
+
+/** A mistyped scope would only show as one refusal after another. */
+export const scopeWarnings = ({ globs }: Scope, root: string): string[] =>
+  globs
+    .filter((glob) => !glob.startsWith('!') && !existsSync(join(root, glob.replace(/[^/]*[*?[{(].*/, ''))))
+    .map((glob) => `Nothing in the workspace is in the scope "${glob}" yet. If that is a mistake, correct --scope.`);
 
 function fromRoot(glob: string, root: string): string {
   const path = relative(root, isAbsolute(glob) ? glob : `${root}/${glob}`) || '.';

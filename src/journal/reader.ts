@@ -46,7 +46,13 @@ const NEEDED: Record<RunEvent['type'], string[]> = {
   check_finished: ['result.command', 'result.status'],
   extra_check_started: ['purpose', 'command'],
   extra_check_finished: ['purpose', 'result.command', 'result.status'],
-  evidence: ['evidence.changedTests', 'evidence.withOriginals', 'evidence.newTests', 'evidence.atStart'],
+  evidence: [
+    'evidence.changedTests',
+    'evidence.withOriginals',
+    'evidence.newTests',
+    'evidence.droppedTests',
+    'evidence.atStart',
+  ],
   review: ['review.status', 'review.spend.usage'],
   run_finished: ['ending.outcome', 'changedFiles'],
 };

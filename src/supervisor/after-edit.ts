@@ -20,7 +20,8 @@ export function afterEditRunner(commands: readonly string[], given: TrialGround,
   const { parts } = given;
   // Findings are compared whole, and only the new ones are cut to size.
   const ground = { ...given, timeoutMs: Math.min(given.timeoutMs, LONGEST_MS), parts: { ...parts, maxChars: MIB } };
-  const latest = new Map<string, CheckResult>();
+  /** Its first failure and its last, since it last passed. One error can hide another for a while. */
+  const known = new Map<string, CheckResult[]>();
   const givenUp = new Set<string>();
 
   async function runNow(run: Run, check: Check, clearance: Clearance): Promise<CheckResult> {
@@ -38,7 +39,8 @@ export function afterEditRunner(commands: readonly string[], given: TrialGround,
   /** Asked for only once there is a failure to explain. Where it cannot be had, all counts as new. */
   async function resultAtStart(run: Run, check: Check, clearance: Clearance): Promise<CheckResult | undefined> {
     try {
-      return await runTrial(run, ground, check, clearance, startOf(await ground.changes(run)));
+      const changes = await ground.changes(run, run.state.proof.settledAt);
+      return await runTrial(run, ground, check, clearance, startOf(changes));
     } catch (error) {
       if (error instanceof PawlError || run.signal.aborted) return undefined;
       throw error;
@@ -50,22 +52,22 @@ export function afterEditRunner(commands: readonly string[], given: TrialGround,
     await run.warnOnce(`${why}, so it no longer runs after edits. Mend --after-edit, or "afterEdit" in the settings.`);
   }
 
-  async function runOne(run: Run, command: string): Promise<void> {
+  async function runOne(run: Run, command: string) {
     const check: Check = { command, source: 'settings' };
     const verdict = await judgeCheck(permissions, check, run.state);
     if (verdict.type !== 'continue') return giveUp(run, command, `A rule holds back \`${command}\``);
     const clearance = verdict.clearance ?? { by: 'default', access: [] };
     const result = await runNow(run, check, clearance);
     if (result.status === 'timed_out' || couldNotStart(result)) return giveUp(run, command, describeFailure(result));
-    const last = latest.get(command);
-    latest.set(command, result);
-    if (result.status !== 'failed') return;
+    if (result.status !== 'failed') return void known.set(command, []);
 
-    const earlier = last ?? (await resultAtStart(run, check, clearance));
-    const old = earlier?.status === 'failed' ? earlier : undefined;
-    if (old && compareFailures(asRun(old), asRun(result)).isAllOld) return;
+    const earlier = known.get(command) ?? [await resultAtStart(run, check, clearance)];
+    const olds = earlier.filter((old): old is CheckResult => old?.status === 'failed');
+    known.set(command, [...olds.slice(0, 1), result]);
+    if (olds.some((old) => compareFailures(asRun(old), asRun(result)).isAllOld)) return;
+    const outputs = olds.map(({ output }) => output);
     const printed = result.output || `${describeFailure(result)}.`;
-    const findings = shapeText(newFindings(old?.output ?? '', printed), run.journal.files, parts.maxChars / 2);
+    const findings = shapeText(newFindings(outputs, printed), run.journal.files, parts.maxChars / 2);
     if (findings) await run.record({ type: 'notice', about: 'news', text: `New from \`${command}\`:\n${findings}` });
   }
 

@@ -54,9 +54,9 @@ export async function judgeWork(run: Run, supervision: Supervision): Promise<Ver
 
 /** Undefined where the result holds with the original tests too, or the user has accepted the new ones. */
 async function judgeChangedTests(run: Run, supervision: Supervision, evidence: Evidence): Promise<Verdict | undefined> {
-  if (!evidence.isContradicted && !evidence.obstacle) return undefined;
+  if (!evidence.contradiction && !evidence.obstacle) return undefined;
   const { told } = run.state;
-  if (evidence.isContradicted && !told.changed_tests) return changedTestsNotice(evidence);
+  if (evidence.contradiction && !told.changed_tests) return changedTestsNotice(evidence);
 
   const answer = await supervision.ask(run, changedTestsQuestion(evidence));
   if (answer === 'allowed') return undefined;

@@ -44,11 +44,14 @@ export function reviewTask({ asked, checks, changes }: Work, maxDiffChars: numbe
 }
 
 const CLEAN = /^\W*(no (findings|issues|problems)( found)?|lgtm|looks good( to me)?|approved?)\W*$/i;
+const DOUBT = /^\s*([-*]|\d+\.) |\b(but|however|except|though)\b/im;
 
 /** Whatever does not plainly say that all is well goes back to the agent. */
 export function readFindings(answer: string): Pick<Review, 'status' | 'text'> {
   const text = answer.trim();
-  const lastSentence = text.split(/\n|(?<=\.) /).at(-1) ?? '';
-  const isClean = CLEAN.test(lastSentence) && !/^\s*([-*]|\d+\.) /m.test(text.slice(0, -lastSentence.length));
+  const sentences = text.split(/\n|(?<=[.!]) /);
+  const [first = '', last = ''] = [sentences[0], sentences.at(-1)];
+  // "Looks good" may be a kind word after a finding.
+  const isClean = (CLEAN.test(first) || (CLEAN.test(last) && /findings/i.test(last))) && !DOUBT.test(text);
   return isClean ? { status: 'clean', text: '' } : { status: 'findings', text: clip(text, MAX_FINDINGS_CHARS) };
 }

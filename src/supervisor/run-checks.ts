@@ -87,7 +87,9 @@ export function checkRunner({ parts, permissions, snapshots, timeoutMs, seesAllC
         if ('outcome' in ran) return ran;
         const changes = await changedSince(snapshots, ran.snapshot, run.state);
         staleness.ran(check, changes);
-        const rewritten = changes.filter(({ before }) => before).map(({ path }) => path);
+        const rewritten = changes
+          .filter(({ path, before }) => before && !staleness.isReport(path))
+          .map(({ path }) => path);
         if (rewritten.length) await run.warnOnce(`The check \`${check.command}\` changed ${listed(rewritten, 10)}.`);
       }
       if (failuresIn(run.state.checks).length || !run.state.checks.some(staleness.isStale)) return undefined;
@@ -97,7 +99,7 @@ export function checkRunner({ parts, permissions, snapshots, timeoutMs, seesAllC
 
   /** A trial gets what the check itself had, and no more. */
   const clearanceOf = ({ command }: Check) => clearances.get(command) ?? { by: 'an earlier round', access: [] };
-  return { runChecks, clearanceOf };
+  return { runChecks, clearanceOf, isReport: staleness.isReport };
 }
 
 async function clear(run: Run, verdict: CallVerdict): Promise<Clearance | 'denied' | Ending> {

@@ -5,7 +5,7 @@ import type { CheckResult } from '../core/outcome.ts';
 import { describePlan, type PlanItem } from '../core/plan.ts';
 import type { Evidence, Review } from '../core/proof.ts';
 import { describeDenials } from '../tools/shell/shell-command.ts';
-import { describeChangedTests, describeFailure, failuresIn } from './verdicts.ts';
+import { describeChangedTests, describeDoubt, describeFailure, failuresIn } from './verdicts.ts';
 
 export interface SendBack {
   about: Topic;
@@ -48,9 +48,8 @@ export const changedTestsNotice = (evidence: Evidence) =>
   notice(
     'changed_tests',
     `You changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
-    ...failuresIn(evidence.withOriginals).map(
-      (failure) => `With the originals in place, ${describeFailure(failure)}.\n${failure.output}`,
-    ),
+    describeDoubt(evidence),
+    ...failuresIn(evidence.withOriginals).map(({ output }) => output),
     'If the task calls for that change, finish again and say why: the user will see the diff and decide. ' +
       `Otherwise put the originals back and fix the code. ${WAY_OUT}`,
   );

@@ -2,7 +2,7 @@
 import type { Environment } from '../core/environment.ts';
 import type { Clearance } from '../core/guard.ts';
 import type { Check } from '../core/outcome.ts';
-import type { Variant } from '../core/proof.ts';
+import type { Mark, Variant } from '../core/proof.ts';
 import type { RunState } from '../core/run-state.ts';
 import type { ChangedFile, FileVersion, Override } from '../core/versions.ts';
 import { sha256 } from '../journal/blobs.ts';
@@ -15,8 +15,8 @@ export interface TrialGround {
   timeoutMs: number;
   /** Shows the workspace with the overrides. Nothing done there reaches the user's files. */
   openTrial(overrides: readonly Override[], signal: AbortSignal): Promise<Environment>;
-  /** What the run leaves different, with the content of both sides. */
-  changes(run: Run): Promise<ChangedFile[]>;
+  /** What the run leaves different, with the content of both sides: since a moment, or else since its start. */
+  changes(run: Run, since?: Mark): Promise<ChangedFile[]>;
 }
 
 export interface Trial {
@@ -60,10 +60,8 @@ export async function runTrial(run: Run, ground: TrialGround, check: Check, clea
 /** A trial's files are those that the run was given, by the user's last edit, and how the trial differs from them. */
 function keyOf({ checkpoints }: RunState, { command }: Check, { changes, overrides }: Trial): string {
   const given = checkpoints.findLast(({ by, id }, index) => by === 'outside' && id !== checkpoints[index - 1]?.id);
-  const overridden = new Map(overrides.map(({ path, version }) => [path, version]));
-  const differences = changes.flatMap(({ path, before, after }) => {
-    const hash = hashOf(overridden.has(path) ? overridden.get(path) : after);
-    return hash === hashOf(before) ? [] : [path, hash];
-  });
-  return sha256(JSON.stringify([command, given?.id, differences]));
+  const files = new Map(changes.map(({ path, after }) => [path, hashOf(after)]));
+  for (const { path, version } of overrides) files.set(path, hashOf(version));
+  for (const { path, before } of changes) if (files.get(path) === hashOf(before)) files.delete(path);
+  return sha256(JSON.stringify([command, given?.id, [...files].sort()]));
 }

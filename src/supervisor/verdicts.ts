@@ -20,7 +20,7 @@ export const commandsOf = (checks: readonly Pick<Check, 'command'>[]) =>
 export const inDoubt = ({ changedTests }: Evidence) => changedTests.filter(({ isAllowed }) => !isAllowed);
 
 export const describeChangedTests = (evidence: Evidence) =>
-  listed(inDoubt(evidence).map(({ path, why }) => `${path} (${why})`));
+  listed([...new Set(inDoubt(evidence).map(({ path, why }) => `${path} (${why})`))]);
 
 export function describeFailure(result: Result): string {
   const { command, status, exitCode, ms } = result;
@@ -71,9 +71,9 @@ export function alreadyFailing(failures: CheckResult[], isAllowed: boolean): End
   return { outcome: 'failed', reason, message: `The model said it was done, but ${fact} ${next}` };
 }
 
-export function describeDoubt({ obstacle, withOriginals }: Evidence): string {
+export function describeDoubt({ obstacle, contradiction }: Evidence): string {
   if (obstacle) return `The checks could not be run with the original tests. ${obstacle}`;
-  return `With the originals, ${failuresIn(withOriginals).map(describeFailure).join(' and ')}.`;
+  return `With the originals, ${contradiction}.`;
 }
 
 export function testsAwaitUser(evidence: Evidence, runId: string): Ending {

@@ -70,7 +70,7 @@ test.each([true, false])('a fork has the files and the conversation of its step 
   const model = ['--model', 'openai-compatible/other', '--base-url', `${second.server.url}/v1`];
   const { lines, stderr } = await pawl(p, ['fork', '--last', '--at', '2', ...model, '--json']);
   const [{ workspace }, result] = [lines[0], lines.at(-1)];
-  expect(result, stderr).toMatchObject({ changed_files: ['d'], steps: 4 });
+  expect(result, stderr).toMatchObject({ changed_files: ['a', 'b', 'd'], steps: 4 });
   const inFork = (name: string) => existsSync(join(workspace, name)) && readFileSync(join(workspace, name), 'utf8');
   expect(['a', 'b', 'c', 'untouched', 'uncommitted'].map(inFork)).toEqual(['1', '2\n', false, 'u', 'mine']);
   expect([p.text('c'), p.text('d')]).toEqual(['three\n', undefined]);

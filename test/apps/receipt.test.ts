@@ -42,6 +42,7 @@ test('a fork answers for the tests that its parent changed, and a refusal replay
   expect((await pawl(p, [...(await serve([WEAKEN])).run, ...CHECK])).code).toBe(5);
   const fork = await pawl(p, ['fork', '--last', '--at', '1', '--json']);
   expect(fork.lines.at(-1)).toMatchObject({ outcome: 'needs_user', changed_tests: [{ path: 'add.test.js' }] });
+  expect(fork.lines.at(-1).changed_files).toEqual(['add.test.js']);
   expect((await pawl(p, ['resume', '--last', '--deny', '--json'])).lines.at(-1).outcome).toBe('failed');
   const replay = await pawl(p, ['replay']);
   expect(replay.code, replay.stdout).toBe(0);

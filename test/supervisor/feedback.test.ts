@@ -46,7 +46,7 @@ describe('after edits', () => {
   });
 
   test('a finding keeps the heading that names its file, and a falling count is none', () => {
-    const earlier = 'a.js\n  3:1 no-var\n  9:1 no-var\n2 problems';
+    const earlier = ['a.js\n  3:1 no-var\n  9:1 no-var\n2 problems', 'a.js\n  1:1 parse error\n1 problem'];
     expect(newFindings(earlier, 'a.js\n  4:1 no-var\n  7:2 no-eval\n  10:1 no-var\n3 problems')).toBe(
       'a.js\n  7:2 no-eval',
     );
@@ -77,7 +77,7 @@ describe('--scope', () => {
     expect(p.sh('git status --short; ls')).toBe(' M c.txt\n M src/a.txt\nbuild.log\nc.txt\nlib\nsrc\n');
     expect([p.text('c.txt'), run.result.changed_files]).toEqual(['uncommitted\n', ['src/a.txt']]);
     expect(run.outputs[0]).toContain('Reverted, as outside the scope: c.txt, lib/b.txt, new/deep/d.');
-    expect(p.sh(`cat ${/c\.txt was as (\S+)/.exec(run.warnings)?.[1]}`)).toBe('uncommitted\nx\n');
+    expect(p.sh(`cat ${/c\.txt is kept at (\S+)/.exec(run.warnings)?.[1]}`)).toBe('uncommitted\nx\n');
   });
 
   test("holds for a background job, and leaves the user's own edits alone", async () => {
@@ -90,10 +90,25 @@ describe('--scope', () => {
     expect([p.text('c.txt'), p.text('lib/b.txt')]).toEqual(['c\n', 'mine\n']);
   });
 
+  test('is not escaped by an ignore rule, brings back a .env, and leaves a check its report', async () => {
+    const p = project({ ...files, '.gitignore': '.env\n*.db\n', '.env': 'A=1\n', 'dev.db': '' }, { git: true });
+    const replies = [bash('echo gen >> .gitignore; mkdir gen; touch gen/x'), bash('rm .env dev.db')];
+    const run = await play(p, replies, { ...options, checks: ['echo 1 > report.json', 'test -e report.json'] });
+    expect([p.text('gen/x'), p.text('.env'), run.result.outcome], run.warnings).toEqual([
+      undefined,
+      'A=1\n',
+      'verified',
+    ]);
+    expect(run.warnings).toMatch(/Deleted outside the scope.*dev\.db/);
+  });
+
   test('takes globs and exceptions, and refuses a path outside the workspace', async () => {
     const p = project();
     await play(p, [bash('mkdir -p a/b; touch a/b/x.ts a/b/y.js a/b/gen.ts')], { scope: ['./a/**/*.ts', '!**/gen.ts'] });
     expect(p.sh('find . -type f')).toBe('./a/b/x.ts\n');
+    expect((await play(p, [], { scope: ['a/**', 'scr/*.ts'] })).warnings).toMatch(
+      /^Nothing.*"scr\/\*\.ts"[^\n]*\nThe price/,
+    );
     await expect(play(p, [], { scope: ['../other'] })).rejects.toThrow(/outside the workspace/);
   });
 });

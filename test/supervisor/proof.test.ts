@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { bash, DONE, edit, lastText, play, read, write } from '../support/play.ts';
+import { bash, call, DONE, edit, lastText, play, read, write } from '../support/play.ts';
 import { BUGGY, nodeTest, project, TESTED } from '../support/project.ts';
 import { HAS_SANDBOX } from '../support/walls.ts';
 
@@ -24,6 +24,12 @@ test('a result for files that have changed since says so', async () => {
 test('a failure is run again after a command, which may have mended what no snapshot shows', async () => {
   const replies = [DONE, bash('touch "$TMPDIR/ready"')];
   expect((await play(project(), replies, { checks: ['test -e "$TMPDIR/ready"'] })).result.outcome).toBe('verified');
+});
+
+test('a pass is not used again once another check has changed the files', async () => {
+  const both = ['grep good a', 'echo bad > a; test -e "$TMPDIR/ready"'];
+  const { result } = await play(project({ a: 'good' }), [DONE, bash('touch "$TMPDIR/ready"')], { checks: both });
+  expect(result).toMatchObject({ outcome: 'failed', checks: [{ status: 'failed' }, { status: 'passed' }] });
 });
 
 test('a check that rewrites what it has just passed does not verify it', async () => {
@@ -53,7 +59,7 @@ describe('changed tests', () => {
     expect([accepted.requests, accepted.ofType('check_started'), purposes(accepted)]).toEqual([[], [], []]);
     expect(statSync(p.at('add.test.js')).mtimeMs).toBe(mtimeMs);
 
-    const further = [bash("sed -i 's/equal(/ok(1, /' add.test.js")];
+    const further = [edit('add.js', '-', '*'), edit('add.test.js', '-1', '6')];
     const again = await play(p, further, { resume: run.id, message: 'Tidy up.' });
     expect(again.result.outcome).toBe('needs_user');
   });
@@ -144,6 +150,74 @@ test('new tests run on the starting code too', async () => {
   expect(purposes(run)).toEqual(['start_with_new_tests']);
 });
 
+test('each new test has its own before and after, and one that failed and went is named', async () => {
+  const tests = nodeTest('sums', "require('./add')(1, 1), 2") + nodeTest('holds', '1, 1');
+  const replies = [
+    FIX,
+    write('a.test.js', tests),
+    write('b.test.js', nodeTest('wrong', '1, 2')),
+    DONE,
+    bash('rm b.test.js'),
+  ];
+  expect((await play(project(TESTED), replies, { checks })).result).toMatchObject({
+    outcome: 'verified',
+    new_tests: [
+      { names: ['sums'], before: 'failed' },
+      { names: ['holds'], before: 'passed' },
+    ],
+    changed_tests: [{ path: 'b.test.js', why: expect.stringContaining('failed, and is gone') }],
+  });
+});
+
+test('a report that a check rewrites costs no second run, and is no change to the tests', async () => {
+  const p = project({ 'tests/results.json': '0' });
+  const run = await play(p, [write('a', '')], { checks: ['date +%N > tests/results.json'] });
+  expect([run.ofType('check_started').length, purposes(run), run.result.changed_tests]).toEqual([1, [], []]);
+});
+
+test('what the file tools wrote above the workspace cannot be compared, so it goes to the user', async () => {
+  const p = project({ ...TESTED, 'sub/a': '' }, { git: true });
+  const { result } = await play(p, [edit('../add.test.js', ', 5', ', -1')], { cwd: p.at('sub'), sandbox: 'off' });
+  expect(result).toMatchObject({ outcome: 'needs_user', message: expect.stringContaining('above the workspace') });
+});
+
+describe('a later turn', () => {
+  const SUMS = write('sum.test.js', nodeTest('sums', "require('./add')(1, 1), 2"));
+
+  test('starts from verified work: its tests are originals, and its passes are no old failures', async () => {
+    const p = project(TESTED);
+    const { id } = await play(p, [FIX, SUMS], { checks, allowOldFailures: true, maxFixes: 0 });
+    const next = (replies: any[]) => play(p, replies, { resume: id, message: 'More.' });
+    expect((await next([write('a', '')])).result.new_tests).toMatchObject([{ before: 'failed', after: 'passed' }]);
+
+    p.sh(`cat >> sum.test.js <<'E'\n${nodeTest('mine', '1, 2')}E`);
+    expect((await next([bash('sed -i /mine/d sum.test.js')])).result.reason).toBe('tests_changed');
+    const broke = await next([edit('add.js', '+', '-')]);
+    expect(broke.result).toMatchObject({ outcome: 'failed', reason: 'checks_failed' });
+  });
+
+  test('may not weaken a test that the user has seen, though the work was not done then', async () => {
+    const p = project({ 'add.js': 'module.exports = (a, b) => a - b;\n' });
+    const { id } = await play(p, [SUMS, call('stop', { question: 'Is this test right?' })], { checks });
+    const { result } = await play(p, [edit('sum.test.js', ', 2)', ', 0)')], { resume: id, message: 'Yes.' });
+    expect(result).toMatchObject({ outcome: 'needs_user', changed_tests: [{ path: 'sum.test.js' }] });
+  });
+
+  test('does not make an unanswered change the original, and may put it back', async () => {
+    const p = project(TESTED);
+    const { id } = await play(p, [WEAKEN], { checks });
+    expect((await play(p, [], { resume: id, message: 'Hm.' })).result.outcome).toBe('needs_user');
+    const mended = await play(p, [edit('add.test.js', ', -1)', ', 5)'), FIX], { resume: id, message: 'No.' });
+    expect(mended.result).toMatchObject({ outcome: 'verified', changed_tests: [] });
+  });
+
+  test('that takes all the work back runs the detected check', async () => {
+    const p = project(BUGGY);
+    const { id } = await play(p, [FIX], { maxFixes: 0 });
+    expect((await play(p, [edit('add.js', '+', '-')], { resume: id, message: 'More.' })).result.outcome).toBe('failed');
+  });
+});
+
 describe('old failures', () => {
   const files = {
     ...TESTED,
@@ -184,6 +258,11 @@ describe('old failures', () => {
     const broke = await play(project(files), [edit('one.js', '1', '2')], options);
     expect(lastText(broke.requests[2])).toMatch(/New failures: .*is one.*Already failing then: .*adds/);
     expect(broke.result).toMatchObject({ outcome: 'failed', reason: 'checks_failed' });
+  });
+
+  test('nor a new syntax error behind one', async () => {
+    const { result } = await play(project(files), [bash("echo 'if (' >> add.js")], { checks, allowOldFailures: true });
+    expect(result).toMatchObject({ outcome: 'failed', message: expect.stringContaining('a syntax error in add.js') });
   });
 
   test('nor a new failure that a changed test hides', async () => {

@@ -64,6 +64,8 @@ test.each([
   ['No findings.', 'clean'],
   ['I read both files. **No findings.**', 'clean'],
   ['LGTM', 'clean'],
+  ['No findings. The change is minimal.', 'clean'],
+  ['The loop is off by one. Looks good.', 'findings'],
   ['- a.js: off by one.\nNo findings.', 'findings'],
   ['No findings in a.js, but b.js leaks.', 'findings'],
 ])('the answer %j is %s', (answer, status) => expect(readFindings(answer).status).toBe(status));
