@@ -87,7 +87,14 @@ async function simulate(pawl, run, windows, mayCompact) {
 
   // The recordings give the size of the prompt, the task included, but not its words.
   const system = 'x'.repeat(Number(run.prompt_chars) || 0);
-  conversation.apply({ type: 'run_started', system, tools: [], model: 'recorded', task: 'The task.' });
+  conversation.apply({
+    type: 'run_started',
+    system,
+    tools: [{ name: 'read' }],
+    checks: [],
+    model: 'recorded',
+    task: 'The task.',
+  });
   for (const [n, { reply, tool, args, exit, output }] of run.steps.entries()) {
     if (mayCompact) await makeRoom();
     send();

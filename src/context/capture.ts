@@ -52,7 +52,7 @@ export function createCapture(files: RunFiles, maxChars: number): Capture {
     const size = `${scanner.lineCount()} lines, ${formatBytes(total)}`;
     if (!file) return `[The whole output (${size}) could not be saved.]`;
     const part = fileIsWhole ? 'The whole output' : 'The start of the output';
-    return `[${part} (${size}) is in ${file.path}. Page through it with read, or search it.]`;
+    return `[${part} (${size}) is in ${file.path}. Read it in parts, or search it.]`;
   }
 
   function finish(): string {

@@ -2,8 +2,17 @@
 import type { Changes, Stub } from '../core/compaction.ts';
 import type { Conversation } from './conversation.ts';
 import { compacted, type Entry, FRAME_TOKENS, lastStepOf, outlivesCut, sizeOf, withoutReasoning } from './entries.ts';
-import { digest, type Facts, openNote, transcript } from './note.ts';
-import { type Archive, createArchive, type Shelve, shortening, squeezed, stubFor } from './stubs.ts';
+import { exchangeFacts, type Fact } from './facts.ts';
+import { digest, openNote } from './note.ts';
+import {
+  type Archive,
+  createArchive,
+  type Shelve,
+  shortening,
+  squeezed,
+  squeezedAroundImages,
+  stubFor,
+} from './stubs.ts';
 
 // Shares of the room that the system prompt, the tools and the user's messages leave.
 /** The newest steps, which stay as they are. */
@@ -23,7 +32,7 @@ const GIST = 200;
 export interface Surroundings {
   /** Where the text that leaves the conversation will be. */
   archivePath: string | undefined;
-  facts(): Promise<Facts>;
+  facts(): Promise<Fact[]>;
   /** Undefined where no summary of at most `tokens` could be had. */
   summarise(steps: readonly Entry[], tokens: number): Promise<string | undefined>;
 }
@@ -40,7 +49,8 @@ export async function compact(conversation: Conversation, limit: number, world: 
   const { fixed, said } = conversation.size();
   const room = limit - fixed - said;
   const noteTokens = Math.floor(Math.min(room * NOTE, MOST_NOTE_TOKENS));
-  const archive = createArchive(world.archivePath);
+  const past = conversation.past();
+  const archive = createArchive(world.archivePath, past.terms?.tools ?? []);
   const entries = conversation.entries().map(withoutReasoning);
   const lastStep = lastStepOf(entries);
   const work = entries.filter(({ kind }) => kind !== 'user');
@@ -71,8 +81,8 @@ export async function compact(conversation: Conversation, limit: number, world: 
   const stubs = fitted ?? squeezed(unanswered, tailTokens, archive.trial).stubs(archive.shelve);
   const steps = entries.filter(({ kind, step }) => step < keepFrom || kind === 'note');
 
-  const note = openNote(await world.facts(), archive.shelve(transcript(steps)), noteTokens - FRAME_TOKENS);
-  const past = conversation.past();
+  const facts = [...(await world.facts()), ...exchangeFacts(past.exchanges, keepFrom)];
+  const note = openNote(facts, steps, archive, noteTokens - FRAME_TOKENS);
   const isWorthAsking = note.tokensLeft >= LEAST_SUMMARY_TOKENS && isTimeToAsk(past.digestsInARow);
   const summary = isWorthAsking ? await world.summarise(steps, note.tokensLeft) : undefined;
   const text = note.write(summary ?? digest(steps, past.summary, note.tokensLeft));
@@ -107,7 +117,7 @@ function fit(recent: readonly Entry[], tokens: number, { trial, shelve }: Archiv
     tokens,
     trial,
   );
-  const others = squeezed(
+  const others = squeezedAroundImages(
     recent.filter(({ kind }) => kind !== 'notice'),
     tokens - notices.tokens,
     trial,

@@ -34,12 +34,22 @@ export interface Past {
   isFork: boolean;
   summary?: string;
   digestsInARow: number;
+  exchanges: Exchange[];
+}
+
+/** The words with which the model ended a turn, and the user's next. */
+export interface Exchange {
+  step: number;
+  said: string;
+  isQuestion: boolean;
+  answer: string;
 }
 
 export function createConversation(): Conversation {
   const meter = createMeter();
   const callIds = new Set<string>();
-  const past: Past = { isFork: false, digestsInARow: 0 };
+  const past: Past = { isFork: false, digestsInARow: 0, exchanges: [] };
+  let lastWords: Omit<Exchange, 'answer'> | undefined;
   let system = '';
   let entries: Entry[] = [];
   let [fixed, said, spoken] = [0, 0, 0];
@@ -88,14 +98,20 @@ export function createConversation(): Conversation {
       past.isFork = true;
     } else if (event.type === 'user_message') {
       add('user', fromUser(event.text));
+      if (lastWords) past.exchanges.push({ ...lastWords, answer: event.text });
+      lastWords = undefined;
     } else if (event.type === 'request') {
       sent = entries.length;
     } else if (event.type === 'reply') {
       [step, index] = [event.step, 0];
       for (const { id } of event.message.calls) callIds.add(id);
       add('reply', event.message);
+      const { text: said, calls } = event.message;
+      lastWords = said && calls.length === 0 ? { step, said, isQuestion: /[?？؟]/.test(said) } : undefined;
     } else if (event.type === 'call_finished') {
-      const { callId, name, content, status } = event;
+      const { callId, name, content, status, says } = event;
+      if (says?.type === 'stop')
+        lastWords = { step, said: `${says.reason}\n${says.question ?? ''}`.trim(), isQuestion: Boolean(says.question) };
       // Results follow their calls at once, ahead of what the user said while those waited.
       const place = Math.max(sent, entries.findLastIndex((entry) => entry.kind === 'reply' || isResult(entry)) + 1);
       add('result', { role: 'tool', callId, name, content, isError: status !== 'ok' }, place);

@@ -1,6 +1,7 @@
 // What the providers' answers have shown about each model: how it counts, its real window, and whether it caches.
-import type { EventOf, RunEvent } from '../core/events.ts';
+import type { RunEvent } from '../core/events.ts';
 import { formatDuration } from '../core/format.ts';
+import { NEW_RUN, nextState } from '../core/run-state.ts';
 import type { Usage } from '../core/usage.ts';
 
 export interface Learnt {
@@ -11,6 +12,8 @@ export interface Learnt {
   concessions: string[];
   /** Whether it has ever reported the use of a cache. */
   caches?: boolean;
+  /** Since the run was last taken up. */
+  hasAnswered?: boolean;
 }
 
 export interface Meter {
@@ -18,6 +21,8 @@ export interface Meter {
   apply(event: RunEvent, estimate: number, atMs: number): void;
   /** Of the model that answers now. */
   learnt(): Readonly<Learnt>;
+  /** The model that the fallback last took over from. */
+  relieved(): 'own' | 'stronger';
   /** The size of the request that has just been answered. */
   tokensOf(usage: Usage | undefined): number;
   /** Why the cache did not hold that request's beginning. Undefined if it did, or if there is no telling. */
@@ -31,17 +36,21 @@ const CACHE_LIFE_MS = 5 * 60_000;
 /** Caches work in blocks, the largest of them Gemini's, so the end of a request may be missing from a sound one. */
 const CACHE_BLOCK = { least: 1024, most: 4096 };
 
+/** Only these bear on whose turn it is, so the run's state need not be folded twice at every step. */
+const TURNS: RunEvent['type'][] = ['run_started', 'run_resumed', 'run_forked', 'user_message', 'model_changed'];
+
 export function createMeter(): Meter {
   const models = new Map<string, Learnt>();
-  let own = '';
-  let standIn: EventOf<'model_changed'> | undefined;
+  let turn = NEW_RUN;
+  let standInModel = '';
+  let relieved: 'own' | 'stronger' = 'own';
   let tools = '';
   let asked = { estimate: 0, atMs: 0 };
   let answered: { by: Learnt; input: number; atMs: number; tools: string } | undefined;
   let rewrite: string | undefined;
 
   function learnt(): Learnt {
-    const key = standIn ? `${standIn.role} ${standIn.model}` : own;
+    const key = turn.standIn ? `${turn.standIn} ${standInModel}` : `own ${turn.ownModel}`;
     const known = models.get(key) ?? { scale: 1, concessions: [] };
     models.set(key, known);
     return known;
@@ -54,16 +63,15 @@ export function createMeter(): Meter {
   }
 
   function apply(event: RunEvent, estimate: number, atMs: number): void {
+    const { standIn } = turn;
+    if (TURNS.includes(event.type)) turn = nextState(turn, event);
     if (event.type === 'run_started' || event.type === 'run_resumed') {
-      own = event.model;
       tools = JSON.stringify(event.tools);
-      if (standIn?.role === 'fallback') standIn = undefined;
-      // The server may have been given a larger window since.
-      for (const known of models.values()) known.window = undefined;
-    } else if (event.type === 'user_message' || event.type === 'run_forked') {
-      standIn = undefined;
+      // The server may have been given a larger window since, or another address.
+      for (const known of models.values()) Object.assign(known, { window: undefined, hasAnswered: false });
     } else if (event.type === 'model_changed') {
-      standIn = event;
+      standInModel = event.model;
+      if (event.role === 'fallback') relieved = standIn === 'stronger' ? standIn : 'own';
     } else if (event.type === 'request') {
       asked = { estimate, atMs };
     } else if (event.type === 'request_failed' && event.concession) {
@@ -73,6 +81,7 @@ export function createMeter(): Meter {
       const { usage } = event;
       const by = learnt();
       by.scale = scaleOf(event.estimated ? undefined : usage);
+      by.hasAnswered = true;
       by.caches ||= usage.cacheRead + usage.cacheWrite > 0;
       answered = { by, input: usage.input, atMs: asked.atMs, tools };
       rewrite = undefined;
@@ -98,5 +107,11 @@ export function createMeter(): Meter {
     return lost > CACHE_BLOCK.most ? 'the provider dropped it, though the request extended the one before' : undefined;
   }
 
-  return { apply, learnt, cacheMiss, tokensOf: (usage) => Math.round(asked.estimate * scaleOf(usage)) };
+  return {
+    apply,
+    learnt,
+    cacheMiss,
+    relieved: () => relieved,
+    tokensOf: (usage) => Math.round(asked.estimate * scaleOf(usage)),
+  };
 }

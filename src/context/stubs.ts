@@ -1,8 +1,8 @@
 // Shorter words for one message, and the file that keeps what they leave out.
-import type { Stub } from '../core/compaction.ts';
+import { type Stub, stubText, WAYS_BACK } from '../core/compaction.ts';
 import { isObject, parseJson } from '../core/json.ts';
 import { textOf } from '../core/messages.ts';
-import { type Entry, hasImage, sizeOf, withStub } from './entries.ts';
+import { type Entry, hasImage, lastStepOf, sizeOf, withStub } from './entries.ts';
 
 /** Stores text, and says how to get it back. */
 export type Shelve = (words: string) => string;
@@ -15,11 +15,14 @@ export interface Archive {
 }
 
 /** `path` is where the text will be, if there is room for it. */
-export function createArchive(path: string | undefined): Archive {
+export function createArchive(path: string | undefined, tools: readonly { name: string }[]): Archive {
   const pieces: string[] = [];
   let line = 1;
-  const pointer = (offset: number, limit: number) =>
-    path ? `read ${path} with offset ${offset}, limit ${limit}` : 'it could not be saved';
+  const tool = (['read', 'bash'] as const).find((way) => tools.some(({ name }) => name === way)) ?? 'other';
+  const pointer = (first: number, count: number) =>
+    path
+      ? WAYS_BACK[tool]({ path, first: `${first}`, last: `${first + count - 1}`, count: `${count}` })
+      : WAYS_BACK.unsaved();
   return {
     trial: () => pointer(9_999_999, 999_999),
     shelve(words) {
@@ -35,6 +38,9 @@ export function createArchive(path: string | undefined): Archive {
 /** Below this, a stub saves too little to be worth a second look. */
 const LEAST_SAVING = 400;
 const IMAGE_HIDDEN = '[Pawl hid an image to save room. Repeat the call to see it.]';
+// For an image that the model has yet to see, the same calls again would end the same way.
+const ONE_IMAGE_TOO_MANY = '[Pawl had no room for this image. Look at those shown, then ask for fewer at a time.]';
+const NO_IMAGE_FITS = '[Pawl had no room for this image, even on its own. Go on without it.]';
 
 /** The first and last characters, `keep` in all, around `gap`. */
 export function ends(words: string, keep: number, gap: string): string {
@@ -42,9 +48,11 @@ export function ends(words: string, keep: number, gap: string): string {
   return [words.slice(0, half), gap, words.slice(words.length - half)].filter(Boolean).join('\n').toWellFormed();
 }
 
+export const within = (words: string, chars: number) => (words.length > chars + 3 ? ends(words, chars, '…') : words);
+
 function shorten(words: string, keep: number, shelve: Shelve): string {
   if (words.length <= keep + LEAST_SAVING) return words;
-  return ends(words, keep, `[Pawl hid this to save room: ${shelve(words)}]`);
+  return ends(words, keep, stubText(shelve(words)));
 }
 
 function shortenArguments(json: string, keep: number, shelve: Shelve): string {
@@ -98,10 +106,27 @@ export function shortening(
 }
 
 /** Takes from the longest entries first, until they fit in `tokens` or none can be any shorter. */
-export function squeezed(entries: readonly Entry[], tokens: number, trial: Shelve): Shortening {
+export function squeezed(entries: readonly Entry[], tokens: number, trial: Shelve, stubOf = stubFor): Shortening {
   const to = (share: number) =>
     shortening(entries, trial, (entry, shelve) =>
-      entry.tokens > share ? stubFor(entry, share * 3, shelve) : undefined,
+      entry.tokens > share ? stubOf(entry, share * 3, shelve) : undefined,
     );
   return to(sizeOf(entries) <= tokens ? Infinity : largest(tokens, (share) => to(share).tokens <= tokens));
+}
+
+/** The same, but the last step's images stay, as many as can. Being of one size, they would all go together. */
+export function squeezedAroundImages(entries: readonly Entry[], tokens: number, trial: Shelve): Shortening {
+  const lastStep = lastStepOf(entries);
+  const unseen = entries.filter((entry) => entry.step === lastStep && hasImage(entry));
+  function showing(count: number): Shortening {
+    const shown = unseen.slice(0, count);
+    const why = count > 0 ? ONE_IMAGE_TOO_MANY : NO_IMAGE_FITS;
+    const others = entries.filter((entry) => !shown.includes(entry));
+    const rest = squeezed(others, tokens - sizeOf(shown), trial, (entry, keep, shelve) => {
+      const stub = stubFor(entry, keep, shelve);
+      return stub && unseen.includes(entry) ? { ...stub, text: stub.text.replace(IMAGE_HIDDEN, why) } : stub;
+    });
+    return { ...rest, tokens: rest.tokens + sizeOf(shown) };
+  }
+  return showing(largest(unseen.length, (count) => showing(count).tokens <= tokens));
 }

@@ -1,6 +1,5 @@
+import { ANY_STUB } from '../core/compaction.ts';
 import { CONTINUE, type Guard } from '../core/guard.ts';
-
-const STUB = /\[Pawl hid this to save room: read \/.+? with offset \d+, limit \d+\]/;
 
 /** The model sees a marker in place of a secret, or of text that was compacted away. Written back, it would destroy that. */
 export function markerGuard(markerIn: (text: string) => string | undefined): Guard {
@@ -9,7 +8,7 @@ export function markerGuard(markerIn: (text: string) => string | undefined): Gua
       if (effect.type === 'read') return CONTINUE;
       // Parsed and written again, so that no escape in the JSON hides a marker.
       const written = JSON.stringify(JSON.parse(call.arguments.trim() || '{}'));
-      const [marker, stub] = [markerIn(written), STUB.exec(written)?.[0]];
+      const [marker, stub] = [markerIn(written), ANY_STUB.exec(written)?.[0]];
       if (stub)
         return {
           type: 'refuse',

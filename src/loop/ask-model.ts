@@ -1,18 +1,17 @@
 // Gets one reply from the model: past the guards, into its window, through any outage, and into the journal.
-import { roomFor } from '../context/room.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
 import { claimId } from '../models/call-ids.ts';
-import { activeModel, canHandOver, handOver, priceOf, priceOfReply, windowsOf } from './models.ts';
+import { changeModel, newAttempts, seatOf, shouldChange, whoFailed } from './fallback.ts';
+import { activeModel, priceOf, priceOfReply, roomOf } from './models.ts';
 import type { LoopParts } from './parts.ts';
-import { givingUp, isOutage, retryDelay } from './retry.ts';
+import { givingUp, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
 import { callsInText } from './text-calls.ts';
 
 export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Ending> {
   const step = run.state.steps + 1;
-  let failures: Failure[] = [];
-  let waitedMs = 0;
+  const attempts = newAttempts();
   let hasMadeRoom = false;
 
   while (true) {
@@ -20,12 +19,19 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
     if (stopped) return stopped;
 
     const model = await activeModel(run, parts);
+    const mine = attempts[seatOf(run)];
+    const { failures, waitedMs } = mine;
     const overflow = failures.at(-1)?.kind === 'overflow' ? failures.at(-1) : undefined;
     if (!hasMadeRoom && needsRoom(run, parts, model, overflow)) {
       const ending = await (await import('./make-room.ts')).makeRoom(run, parts, model, overflow);
-      if (ending) return ending;
       // Past the guards again, since a summary may have used up the budget.
-      hasMadeRoom = true;
+      hasMadeRoom = !ending;
+      if (!ending) continue;
+      // A fallback whose window is too small has failed like any other.
+      mine.dueAt = Infinity;
+      const isUnfit = seatOf(run) === 'fallback' && !run.interruption();
+      if (!isUnfit || !(await shouldChange(run, parts, attempts, undefined))) return ending;
+      await changeModel(run, parts, attempts, 'Its window is too small for this conversation.');
       continue;
     }
     hasMadeRoom = false;
@@ -44,27 +50,24 @@ export async function askModel(run: Run, parts: LoopParts): Promise<Reply | Endi
     const spend = await priceOf(run, model, request.body, result);
     // A model without vision, or a damaged image, should cost one observation and not the run.
     const blamesImages = kind === 'rejected' && run.conversation.hasNewImages();
-    const retryInMs = blamesImages
-      ? 0
-      : retryDelay(result, { failures, waitedMs, hasAnswered: run.hasHeardFromModel() });
-    const isHandedOver = isOutage(failures, retryInMs) && (await canHandOver(run, parts, 'fallback'));
+    const { hasAnswered = false } = run.conversation.meter.learnt();
+    const retryInMs = blamesImages ? 0 : retryDelay(result, { failures, waitedMs, hasAnswered });
+    mine.dueAt = performance.now() + (retryInMs ?? Infinity);
+    const changes = await shouldChange(run, parts, attempts, retryInMs);
     // Neither a compaction nor another model is a retry to announce.
-    const announced = isHandedOver || kind === 'overflow' ? undefined : retryInMs;
+    const announced = changes || kind === 'overflow' ? undefined : retryInMs;
     await run.record({ type: 'request_failed', step, kind, message, retryInMs: announced, spend, concession });
-    if (isHandedOver) {
-      await handOver(run, parts, 'fallback', message);
-      [failures, waitedMs] = [[], 0];
+    if (changes) {
+      await changeModel(run, parts, attempts, message);
       continue;
     }
-    if (retryInMs === undefined) return givingUp(result, failures.length, run.state.standIn === 'fallback');
+    if (retryInMs === undefined)
+      return run.interruption() ?? givingUp(result, failures.length, whoFailed(run, model.id, attempts));
     if (blamesImages) await run.record({ type: 'images_withdrawn', reason: message });
     if (kind !== 'overflow') await run.sleep(retryInMs);
-    waitedMs += retryInMs;
+    mine.waitedMs += retryInMs;
   }
 }
-
-const roomOf = ({ conversation }: Run, parts: LoopParts, model: Model) =>
-  roomFor(conversation.size(), windowsOf(model, parts), conversation.meter.learnt());
 
 function needsRoom(run: Run, parts: LoopParts, model: Model, overflow: Failure | undefined): boolean {
   // A replay has no window: its compactions come from the record.

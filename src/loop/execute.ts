@@ -8,6 +8,7 @@ import { type Content, type ToolCall, text } from '../core/messages.ts';
 import { waitFor } from '../core/timing.ts';
 import type { ToolContext, ToolResult } from '../core/tool.ts';
 import { sha256 } from '../journal/blobs.ts';
+import { maxCharsOf } from './models.ts';
 import { type LoopParts, withAccess } from './parts.ts';
 import type { Run } from './run.ts';
 import type { Accepted } from './validate-call.ts';
@@ -61,7 +62,9 @@ async function executeOnce(
   accepted: Accepted,
   clearance: Clearance,
 ): Promise<Timed> {
-  const { maxChars, redactor } = parts;
+  const { redactor } = parts;
+  // A local model that cannot be opened is for the next request to report.
+  const maxChars = await maxCharsOf(run, parts).catch(() => parts.maxChars);
   const { files } = run.journal;
   const startedAt = performance.now();
   const controller = new AbortController();

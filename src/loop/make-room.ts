@@ -2,7 +2,7 @@
 import { compact } from '../context/compaction.ts';
 import type { Conversation } from '../context/conversation.ts';
 import { hasImage } from '../context/entries.ts';
-import { factsOf } from '../context/note.ts';
+import { factsOf } from '../context/facts.ts';
 import { roomFor, windowAfterOverflow } from '../context/room.ts';
 import type { Failure, Model } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';

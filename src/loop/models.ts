@@ -1,6 +1,7 @@
 // Which model answers, and what its answers cost.
+import { observationLimit } from '../context/capture.ts';
 import { tokensIn } from '../context/entries.ts';
-import type { Windows } from '../context/room.ts';
+import { roomFor, type Windows } from '../context/room.ts';
 import type { Spend } from '../core/events.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
 import { NO_USAGE, type Usage } from '../core/usage.ts';
@@ -11,11 +12,8 @@ export async function activeModel({ state: { standIn } }: Run, parts: LoopParts)
   return (standIn && (await parts.otherModel(standIn))) ?? parts.model;
 }
 
-export const canHandOver = async (run: Run, parts: LoopParts, role: 'fallback' | 'stronger') =>
-  run.state.standIn !== role && (await parts.otherModel(role)) !== undefined;
-
 /** False where no such model is set, or it has taken over already. */
-export async function handOver(run: Run, parts: LoopParts, role: 'fallback' | 'stronger', why: string) {
+export async function handOver(run: Run, parts: LoopParts, role: 'stronger', why: string) {
   const model = run.state.standIn === role ? undefined : await parts.otherModel(role);
   if (model) await run.record({ type: 'model_changed', role, model: model.id, why });
   return model !== undefined;
@@ -26,6 +24,16 @@ export const windowsOf = (model: Model, parts: LoopParts): Windows => ({
   given: model === parts.model ? parts.givenWindow : undefined,
   known: model.contextWindow,
 });
+
+export const roomOf = ({ conversation }: Run, parts: LoopParts, model: Model) =>
+  roomFor(conversation.size(), windowsOf(model, parts), conversation.meter.learnt());
+
+/** The most characters in one observation, by what is known now of the window that it goes into. */
+export async function maxCharsOf(run: Run, parts: LoopParts): Promise<number> {
+  // A replay's results were shaped when they were recorded.
+  if (parts.maxChars === Infinity) return Infinity;
+  return observationLimit(roomOf(run, parts, await activeModel(run, parts)).window);
+}
 
 /** Undefined for a failure that was not billed. */
 export async function priceOf(

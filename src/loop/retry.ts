@@ -59,14 +59,14 @@ const REASONS: Record<FailureKind, string> = {
   rejected: 'request_rejected',
 };
 
-export function givingUp({ kind, message, retryAfterMs }: Failure, tries: number, isFallback: boolean): Ending {
+export function givingUp({ kind, message, retryAfterMs }: Failure, tries: number, who: string | undefined): Ending {
   const notes = [
     message,
     kind === 'overflow' &&
       'Compacting did not help. Give the real window with --context-window, or use a model with a larger one.',
     kind === 'transient' && retryAfterMs && `The provider asks for a wait of ${formatDuration(retryAfterMs)}.`,
     tries > 1 && `Gave up after ${tries} tries.`,
-    isFallback && "That was the fallback model. A resume tries the run's own model again.",
+    who,
   ];
   return { outcome: 'error', reason: REASONS[kind], message: notes.filter(Boolean).join('\n') };
 }

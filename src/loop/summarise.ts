@@ -4,6 +4,7 @@ import { summaryRequest } from '../context/note.ts';
 import { roomFor } from '../context/room.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
+import { statedWindow } from '../models/stated-window.ts';
 import { priceOf, windowsOf } from './models.ts';
 import type { LoopParts } from './parts.ts';
 import { isOutage, retryDelay } from './retry.ts';
@@ -12,6 +13,11 @@ import type { Run } from './run.ts';
 const MAX_TRIES = 3;
 /** Nothing is known of how another model counts, and its summary needs room too. */
 const UNKNOWN_SCALE = 1.25;
+/** A smaller request would hold too little of the steps to be worth sending. */
+const LEAST_REQUEST_TOKENS = 500;
+
+/** The size that a model's refusals have brought its requests down to. A model is opened anew at each resume. */
+const learntLimits = new WeakMap<Model, number>();
 
 /** `active` is the model that the conversation is with, and the size that its requests are kept under. */
 export async function summarise(
@@ -31,11 +37,10 @@ export async function summarise(
 
   run.show({ type: 'progress', progress: { message: `Summarising earlier steps with ${model.id}` } });
   const failures: Failure[] = [];
-  const own = roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), {
-    scale: model === active.model ? 1 : UNKNOWN_SCALE,
-  });
-  let requestTokens = Math.min(active.limit, own.limit);
+  const scale = model === active.model ? 1 : UNKNOWN_SCALE;
+  const limitIn = (window?: number) => roomFor({ fixed: 0, said: 0 }, windowsOf(model, parts), { scale, window }).limit;
   while (true) {
+    const requestTokens = Math.min(active.limit, limitIn(), learntLimits.get(model) ?? Infinity);
     const request = model.prepare(summaryRequest(steps, mostTokens, requestTokens, parts.redactor.text));
     const { body } = request;
     const number = run.state.requests + 1;
@@ -50,12 +55,15 @@ export async function summarise(
     const failure = result.type === 'reply' ? flawOf(result, text, mostTokens, model) : result.message;
     await run.record({ type: 'side_reply', number, ...(failure ? { failure } : { text }), spend });
     if (!failure) return text;
+    if (result.type === 'failure' && result.kind === 'overflow') {
+      const [refused, stated] = [Math.min(requestTokens, tokensIn(body)), limitIn(statedWindow(failure))];
+      learntLimits.set(model, Math.max(LEAST_REQUEST_TOKENS, stated < refused ? stated : refused / 2));
+    }
     // A try that was paid for is the last: the budget is next looked at after the compaction.
     if (result.type === 'reply' || spend || failures.push(result) >= MAX_TRIES) return giveUp(failure);
 
     if (result.kind === 'overflow') {
-      await run.warnOnce(`The request for a summary was too long for ${model.id}. Asking again with half of it.`);
-      requestTokens = Math.min(requestTokens, tokensIn(body)) / 2;
+      await run.warnOnce(`The request for a summary was too long for ${model.id}. Asking again with less.`);
       continue;
     }
     const delay = retryDelay(result, { failures, waitedMs: 0, hasAnswered: false });

@@ -37,7 +37,7 @@ test('whatever the history: it fits, the user is kept, pairs are whole, and the 
       }
       const said = ['User 0.'];
       const speak = () => record({ type: 'user_message', text: said[said.push(`User ${said.length}.`) - 1] });
-      record({ type: 'run_started', system: 'Rules.', tools: [], model: 'm', task: said[0] });
+      record({ type: 'run_started', system: 'Rules.', tools: [], checks: [], model: 'm', task: said[0] });
 
       for (const [n, { prose, calls, notice, userSpeaks, summaryWorks, fact }] of steps.entries()) {
         record({ type: 'request' });

@@ -12,7 +12,7 @@ function missAfter(between: any[], { cacheWrite = 20_000, cacheRead = 0, minutes
     { type: 'request' },
     { type: 'reply', usage: { ...NO_USAGE, input: 20_000, cacheWrite } },
   ];
-  for (const event of [...first, ...between]) meter.apply(event, 20_000, 0);
+  for (const event of [...first, ...between]) meter.apply({ checks: [], ...event }, 20_000, 0);
   meter.apply({ type: 'request' } as any, 21_000, minutes * 60_000);
   return meter.cacheMiss({ ...NO_USAGE, input: 21_000, cacheRead });
 }
@@ -27,6 +27,19 @@ test.each([
   [[], {}, 'the provider dropped it'],
 ])('a cache miss after %j is explained', (between, options, cause) => {
   expect(missAfter(between, options)).toContain(cause);
+});
+
+test('what is learnt follows the model that answers, back from a fallback and out of an escalation', () => {
+  const meter = createMeter();
+  function windowAfter(...events: any[]) {
+    for (const event of events) meter.apply({ checks: [], ...event }, 1000, 0);
+    return meter.learnt().window;
+  }
+  const change = (role: string) => ({ type: 'model_changed', role, model: role });
+  windowAfter({ type: 'run_started', model: 'a' }, { type: 'compaction', window: 9000 });
+  expect([windowAfter(change('fallback')), windowAfter(change('own'))]).toEqual([undefined, 9000]);
+  windowAfter(change('stronger'), { type: 'run_resumed', model: 'b' }, { type: 'compaction', window: 5000 });
+  expect(windowAfter({ type: 'user_message' })).toBe(5000);
 });
 
 test('there is no alarm where the cache held, lags by a block, or is not reported at all', () => {

@@ -2,11 +2,12 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { scriptedModel } from '../../src/testing/index.ts';
 import { musings, outputs, page, playLong, SUMMARY } from '../support/long.ts';
-import { call, DONE, lastText, read, together, write } from '../support/play.ts';
+import { bash, call, DONE, lastText, read, together, write } from '../support/play.ts';
 import { project } from '../support/project.ts';
 
 const fault = (kind: string, message = `a ${kind} fault`) => ({ failure: { kind, message, retryAfterMs: 0 } });
 const largest = (sent: string[]) => Math.max(...sent.map(({ length }) => length / 4));
+const PNG = Buffer.from('89504e470d0a1a0a0000000d4948445200000001000000010806000000', 'hex');
 const FINISHED = { outcome: 'unverified' };
 
 test('history only grows until the limit; then old outputs go in one batch, and can be read again', async () => {
@@ -167,8 +168,7 @@ test.each([
 });
 
 test('a body that its images make too large loses the old ones, and the window is not blamed', async () => {
-  const png = Buffer.from('89504e470d0a1a0a0000000d4948445200000001000000010806000000', 'hex');
-  const p = project({ 'a.png': png, 'b.png': png, 'c.png': png });
+  const p = project({ 'a.png': PNG, 'b.png': PNG, 'c.png': PNG });
   const replies = [read('a.png'), read('b.png'), read('c.png'), fault('overflow')];
   const { sent, ofType } = await playLong(p, replies, { contextWindow: 100_000 });
   expect(sent.at(-1)).toMatch(/(Pawl hid an image.*){2}"type":"image"/);
@@ -214,9 +214,88 @@ test('duplicate id: an id from before a compaction is not used again', async () 
   expect(new Set(ofType('tool_finished').map((event) => event.call_id)).size).toBe(20);
 });
 
-test('a stub that the model copies is not written into a file', async () => {
+test.each([
+  ['read', /read \//],
+  ['bash', /run sed -n/],
+  ['list', /it is in lines/],
+])('with %s, a stub gives a way back that suits, and a copy of it is not written', async (tool, way) => {
   const p = project();
   const copy = (request: any) => write('a.txt', /\[Pawl hid this[^\]]*\]/.exec(JSON.stringify(request))?.[0] ?? '');
-  const run = await playLong(p, [...outputs(12), copy]);
+  const run = await playLong(p, [...outputs(12), copy], { offeredTools: ['page', 'write', tool] });
   expect([run.statuses.at(-1), p.text('a.txt')]).toEqual(['denied', undefined]);
+  expect(run.outputs.at(-1)).toMatch(way);
+});
+
+test('with only a shell, the command in a stub gives back what was hidden', async () => {
+  const fetchFirst = ({ messages }: any) => bash(/run (.*)\]/.exec(messages[2].content[0].text)[1]);
+  const run = await playLong(project(), [...outputs(9), fetchFirst], {
+    offeredTools: ['page', 'bash'],
+    sandbox: undefined,
+  });
+  expect(run.outputs.at(-1)).toContain(run.outputs[0]);
+  expect(run.outputs.at(-1)).not.toContain(run.outputs[1].slice(0, 20));
+});
+
+test('a long plan and file list lose whole entries, what is done first, and can be fetched', async () => {
+  const status = (n: number) => (n < 14 ? 'done' : n === 14 ? 'in_progress' : 'pending');
+  const items = [...Array(30).keys()].map((n) => ({ text: `Item ${n} ${'-'.repeat(120)} end`, status: status(n) }));
+  const files = bash('for n in $(seq 100 299); do echo x > component_$n.ts; done');
+  const { requests } = await playLong(project(), [call('todo', { items }), files, ...musings(9)], {
+    offeredTools: ['page', 'todo', 'bash', 'read'],
+  });
+  const note = requests.at(-1).messages[1].content[0].text;
+  const [, shown, toDo] =
+    /set it:\n(\[>\] Item 14 -+ end\n(?:\[ \] Item \d+ -+ end\n)+)\(Not shown: 14 done, and (\d+)/.exec(note);
+  expect(shown.trim().split('\n').length + Number(toDo)).toBe(16);
+  const [, named, more] = /changed: ((?:component_\d+\.ts, )+)and (\d+) more/.exec(note);
+  expect(named.split(', ').length - 1 + Number(more)).toBe(200);
+  const [, path, offset, limit] = /left out here: read (\S+) with offset (\d+), limit (\d+)/.exec(note);
+  const fetched = readFileSync(path, 'utf8')
+    .split('\n')
+    .slice(Number(offset) - 1)
+    .slice(0, Number(limit))
+    .join('\n');
+  expect(fetched).toMatch(/Item 0 .*Item 29 .*component_299/s);
+});
+
+const QUESTION = 'Shall I (1) keep the table or (2) drop it?';
+
+test.each([
+  ['in prose', { text: QUESTION }],
+  ['through stop', call('stop', { reason: 'There are two ways.', question: QUESTION })],
+])("a question %s stays for as long as the user's answer", async (_, asking) => {
+  const p = project();
+  const offeredTools = ['page', 'stop'];
+  const { id } = await playLong(p, [asking], { offeredTools });
+  await playLong(p, musings(9), { offeredTools, resume: id, message: 'Option 2.' });
+  const { sent, methods } = await playLong(p, musings(9), { offeredTools, resume: id, message: 'Go on.' });
+  expect(methods).toContain('summary');
+  expect(sent.at(-1).split(QUESTION)).toHaveLength(2);
+});
+
+test.each([
+  [12_000, true, 'fewer at a time'],
+  [2500, false, 'Go on without it'],
+])('of more images than a window of %i holds, those that fit are shown', async (contextWindow, areShown, advice) => {
+  const names = [...Array(areShown ? 12 : 1).keys()].map((n) => `${n}.png`);
+  const p = project(Object.fromEntries(names.map((name) => [name, PNG])));
+  const { sent } = await playLong(p, [together(...names.map((name) => read(name)))], { contextWindow });
+  expect(sent[1].includes('"type":"image"')).toBe(areShown);
+  expect(sent[1]).toContain(advice);
+  expect(sent[1]).not.toContain('Repeat the call');
+});
+
+test.each([
+  ['states', 'maximum context length is 2000 tokens', 1],
+  ['does not state', 'too long', 3],
+])('the window of a summariser that %s it is learnt once', async (_, message, most) => {
+  let refusals = 0;
+  const summaryModel = scriptedModel((request: any) => {
+    if (JSON.stringify(request).length / 4 <= 2000) return SUMMARY;
+    refusals++;
+    return fault('overflow', message);
+  });
+  const { methods } = await playLong(project(), musings(45), { summaryModel, contextWindow: 16_000 });
+  expect(methods.slice(most > 1 ? 1 : 0).join()).toMatch(/^summary(,summary)+$/);
+  expect(refusals).toBeLessThanOrEqual(most);
 });

@@ -38,6 +38,74 @@ test.each([
   expect([result.reason, fallbackModel.requests]).toEqual([reason, []]);
 });
 
+const roles = ({ ofType }: any) => ofType('model_changed').map(({ role }: any) => role);
+const outage = (count = 3) => Array(count).fill(fault('transient'));
+
+test.each([
+  ['auth', 1],
+  ['quota', 1],
+  ['rejected', 1],
+  ['transient', 3],
+])('a fallback that fails (%s) hands back, and the outage is waited out', async (kind, tries) => {
+  const p = project();
+  const fallbackModel = spare(Array(9).fill(fault(kind)));
+  const run = await playLong(p, [...outage(4), ...outputs(1)], { fallbackModel });
+  expect([run.result.outcome, roles(run)]).toEqual(['unverified', ['fallback', 'own']]);
+  expect([run.sent.length, fallbackModel.requests.length]).toEqual([6, tries]);
+  expect(run.ofType('model_changed')[1].why).toContain(`scripted/spare, failed: a ${kind} fault`);
+  expect(await replay(p, run.id)).toEqual({ requests: 6 + tries, isByteExact: false });
+});
+
+test('a fallback with no room for the task hands back, and a replay follows', async () => {
+  const p = project();
+  const run = await playLong(p, outage(), { fallbackModel: spare([], { contextWindow: 1100 }) });
+  expect([run.result.outcome, roles(run)]).toEqual(['unverified', ['fallback', 'own']]);
+  expect(await replay(p, run.id)).toEqual({ requests: 4, isByteExact: false });
+});
+
+test("a fallback's outage is waited out where the other model's quota is spent", async () => {
+  const p = project();
+  const fallbackModel = spare([...outputs(1), ...outage(4)]);
+  const run = await playLong(p, Array(9).fill(fault('quota')), { fallbackModel });
+  expect([run.result.outcome, roles(run)]).toEqual(['unverified', ['fallback', 'own', 'fallback']]);
+  expect(await replay(p, run.id)).toEqual({ requests: 8, isByteExact: false });
+});
+
+const stuck = () => Array(30).fill(read('missing'));
+
+test('a fallback that stood in for the stronger model hands back to that one', async () => {
+  const p = project();
+  const options = { strongerModel: spare(outage(), { id: 'scripted/strong' }), fallbackModel: spare([fault('auth')]) };
+  const run = await playLong(p, stuck(), options);
+  expect([run.result.outcome, roles(run)]).toEqual(['unverified', ['stronger', 'fallback', 'stronger']]);
+  expect((await replay(p, run.id)).difference).toBeUndefined();
+});
+
+test('a stronger model that cannot answer is named, and a resume with another model is rid of it', async () => {
+  const p = project();
+  const own = await serveLong(p, COMPATIBLE, stuck());
+  const strong = await serveLong(p, GPT, [{ status: 404 }]);
+  const strongerModel = `${GPT}@${strong.options.baseUrl}`;
+  const { result, id } = await play(p, [], { ...own.options, strongerModel });
+  expect(result.message).toMatch(new RegExp(`stronger model, ${GPT}.*--stronger-model`));
+  const third = await serveLong(p, CLAUDE, [DONE]);
+  expect((await play(p, [], { ...third.options, resume: id })).result.outcome).toBe('unverified');
+  expect(await replay(p, id)).toEqual({ requests: own.server.requests.length + 2, isByteExact: true });
+});
+
+test.each([
+  ['a fallback', [fault('quota')], () => ({ fallbackModel: spare(outputs(1, 20_000), { contextWindow: 8000 }) })],
+  [
+    'an overflow',
+    [...outputs(2, 20_000), { failure: { kind: 'overflow', message: 'window of 8000 tokens' } }, ...outputs(1, 20_000)],
+    () => ({}),
+  ],
+])('an observation is cut to suit the smaller window that %s brings', async (_, replies, options) => {
+  const run = await playLong(project(), replies, { contextWindow: 100_000, ...options() });
+  expect(run.outputs.at(-1).length).toBeLessThanOrEqual(4000);
+  expect(run.outputs.at(-1)).toContain('line 499');
+});
+
 test("where the fallback is down too, the run ends, and a resume goes back to the run's own model", async () => {
   const p = project();
   const fallbackModel = spare([fault('quota')]);

@@ -52,7 +52,8 @@ export function playBack(
     (after.get(run.state.requests) ?? []).filter((event): event is EventOf<Type> & Recorded => event.type === type);
   const resultOf = (id: string) => recorded('call_finished').find(({ callId }) => callId === id);
 
-  const hasFallenBack = () => recorded('model_changed').some(({ role }) => role === 'fallback');
+  // A change of model comes from the record, as news. The failure that led to it need only keep the loop going.
+  const ledToChange = () => recorded('model_changed').length > 0 && recorded('images_withdrawn').length === 0;
   const model: Model = {
     id: terms.model,
     reasons: false,
@@ -65,11 +66,10 @@ export function playBack(
         if (!failure) throw END_OF_TAPE;
         return {
           type: 'failure',
-          kind: failure.kind,
+          kind: ledToChange() ? 'transient' : failure.kind,
           message: failure.message,
           concession: failure.concession,
-          // A wait that is too long makes the loop hand over just where it did.
-          retryAfterMs: hasFallenBack() ? Infinity : 0,
+          retryAfterMs: 0,
         };
       },
     }),
@@ -103,7 +103,7 @@ export function playBack(
       if (event.type === until || (until && LEADS_TO_A_REQUEST.includes(event.type))) return;
       if (!isNews(event) || news.has(event)) continue;
       news.add(event);
-      if (event.type !== 'model_changed' || event.role !== run.state.standIn) await run.record(event);
+      await run.record(event);
     }
   }
   const guard: Guard = {
@@ -118,10 +118,7 @@ export function playBack(
   return {
     parts: {
       model,
-      async otherModel(role) {
-        const change = recorded('model_changed').find((event) => event.role === role);
-        return change && { ...model, id: change.model };
-      },
+      otherModel: async () => undefined,
       // Compactions come from the record.
       givenWindow: Infinity,
       environment: nowhere(root),
