@@ -17,8 +17,8 @@ const [PROJECT_RULE, FIRST_RULE] = ['Never touch vendor/.', 'Keep every log in E
 
 function stepAt(n: number) {
   const text = `Step ${n}: on to the next part of the work.`;
-  if (n % 25 === 0) return { text, ...write(`notes/${n % 250}.txt`, page(n, 1500)) };
   if (n % 25 === 12) return { text, ...bash(`seq ${n} ${n + 200}`) };
+  if (n % 2 === 0) return { text, ...write(`notes/${n % 100}.txt`, page(n, 1500)) };
   return { text, ...read(`book/${n % 10}.txt`, { offset: 1 + Math.floor(n / 10), limit: 5 + (n % 37) }) };
 }
 
