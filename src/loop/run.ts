@@ -20,8 +20,6 @@ export interface Run {
   interruption(): Ending | undefined;
   /** Working time since the user last spoke. */
   elapsedMs(): number;
-  /** Whether a reply has come since this process took up the run. */
-  hasHeardFromModel(): boolean;
   /** Returns early once the run must end. */
   sleep(ms: number): Promise<void>;
   /** The journal hears first: what could not be recorded has not happened. */
@@ -54,7 +52,6 @@ export function openRun(setup: RunSetup): Run {
   const controller = new AbortController();
   const { signal } = controller;
   const warnings = new Set<string>();
-  const stepsBefore = history.state.steps;
   let interruption: Ending | undefined;
 
   function interrupt(ending: Ending): void {
@@ -92,7 +89,6 @@ export function openRun(setup: RunSetup): Run {
     signal,
     interruption: () => interruption,
     elapsedMs: () => spentMs + clock.elapsedMs(),
-    hasHeardFromModel: () => history.state.steps > stepsBefore,
     sleep: (ms) => sleep(ms, signal),
     record,
     recordRequest(body) {

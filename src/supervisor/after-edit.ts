@@ -6,6 +6,7 @@ import type { Clearance } from '../core/guard.ts';
 import { type Check, type CheckResult, couldNotStart } from '../core/outcome.ts';
 import type { RunState } from '../core/run-state.ts';
 import { judgeCheck, type Permissions } from '../guards/permission.ts';
+import { maxCharsOf } from '../loop/models.ts';
 import type { Run } from '../loop/run.ts';
 import { newFindings } from './findings.ts';
 import { asRun, runCheck } from './run-check.ts';
@@ -19,7 +20,7 @@ const LONGEST_MS = 120_000;
 export function afterEditRunner(commands: readonly string[], given: TrialGround, permissions: Permissions) {
   const { parts } = given;
   // Findings are compared whole, and only the new ones are cut to size.
-  const ground = { ...given, timeoutMs: Math.min(given.timeoutMs, LONGEST_MS), parts: { ...parts, maxChars: MIB } };
+  const ground = { ...given, timeoutMs: Math.min(given.timeoutMs, LONGEST_MS), maxChars: MIB };
   /** Its first failure and its last, since it last passed. One error can hide another for a while. */
   const known = new Map<string, CheckResult[]>();
   const givenUp = new Set<string>();
@@ -27,8 +28,7 @@ export function afterEditRunner(commands: readonly string[], given: TrialGround,
   async function runNow(run: Run, check: Check, clearance: Clearance): Promise<CheckResult> {
     await parts.files.before(run, { type: 'other' });
     await run.record({ type: 'extra_check_started', purpose: 'after_edit', command: check.command, clearance });
-    const setting = { environment: parts.environment, clearance, timeoutMs: ground.timeoutMs };
-    const result = await runCheck(run, ground.parts, check, setting);
+    const result = await runCheck(run, parts, check, { ...ground, environment: parts.environment, clearance });
     const note = await parts.files.after(run, { type: 'other' });
     if (note) await run.record({ type: 'notice', about: 'news', text: note });
     const output = result.output.slice(-parts.maxChars).toWellFormed();
@@ -67,7 +67,7 @@ export function afterEditRunner(commands: readonly string[], given: TrialGround,
     if (olds.some((old) => compareFailures(asRun(old), asRun(result)).isAllOld)) return;
     const outputs = olds.map(({ output }) => output);
     const printed = result.output || `${describeFailure(result)}.`;
-    const findings = shapeText(newFindings(outputs, printed), run.journal.files, parts.maxChars / 2);
+    const findings = shapeText(newFindings(outputs, printed), run.journal.files, (await maxCharsOf(run, parts)) / 2);
     if (findings) await run.record({ type: 'notice', about: 'news', text: `New from \`${command}\`:\n${findings}` });
   }
 

@@ -2,6 +2,7 @@ import type { Environment } from '../core/environment.ts';
 import type { Clearance } from '../core/guard.ts';
 import type { Check, CheckResult } from '../core/outcome.ts';
 import { waitFor } from '../core/timing.ts';
+import { maxCharsOf } from '../loop/models.ts';
 import { explainWithheld, type LoopParts, withAccess } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import { startShell } from '../tools/shell/shell-command.ts';
@@ -11,6 +12,8 @@ export interface CheckSetting {
   environment: Environment;
   clearance: Clearance;
   timeoutMs: number;
+  /** Of its output. By default, as much as the model may be shown. */
+  maxChars?: number;
 }
 
 /** Runs one check to its end. A check that is interrupted counts as not run. */
@@ -18,10 +21,10 @@ export async function runCheck(
   run: Run,
   parts: LoopParts,
   { command, source }: Check,
-  { environment: place, clearance, timeoutMs }: CheckSetting,
+  { environment: place, clearance, timeoutMs, maxChars: most }: CheckSetting,
 ): Promise<CheckResult> {
   const startedAt = performance.now();
-  const { maxChars, redactor } = parts;
+  const [{ redactor }, maxChars] = [parts, most ?? (await maxCharsOf(run, parts))];
   const environment = withAccess(place, clearance.access);
   const reader = createReportReader(environment.root);
   // Test runners that would otherwise go into watch mode run once when CI is set.

@@ -13,6 +13,7 @@ import { runCheck } from './run-check.ts';
 export interface TrialGround {
   parts: LoopParts;
   timeoutMs: number;
+  maxChars?: number;
   /** Shows the workspace with the overrides. Nothing done there reaches the user's files. */
   openTrial(overrides: readonly Override[], signal: AbortSignal): Promise<Environment>;
   /** What the run leaves different, with the content of both sides: since a moment, or else since its start. */
@@ -35,7 +36,7 @@ export const hashOf = (version: FileVersion | undefined) =>
   version ? `${version.kind} ${version.mode} ${sha256(version.bytes)}` : 'none';
 
 export async function runTrial(run: Run, ground: TrialGround, check: Check, clearance: Clearance, trial: Trial) {
-  const { parts, timeoutMs } = ground;
+  const { parts, timeoutMs, maxChars } = ground;
   const key = keyOf(run.state, check, trial);
   const known = run.state.proof.trials.find((earlier) => earlier.key === key);
   if (known) return known.result;
@@ -44,7 +45,7 @@ export async function runTrial(run: Run, ground: TrialGround, check: Check, clea
   try {
     const purpose = trial.variant;
     await run.record({ type: 'extra_check_started', purpose, command: check.command, clearance });
-    const result = await runCheck(run, parts, check, { environment, clearance, timeoutMs });
+    const result = await runCheck(run, parts, check, { environment, clearance, timeoutMs, maxChars });
     await run.record({
       type: 'extra_check_finished',
       purpose,
