@@ -113,7 +113,8 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
   }
 }
 
-async function goOn(run: Run, { parts, supervision, terms, model }: Assembly, warnings: string[]): Promise<Ending> {
+async function goOn(run: Run, assembly: Assembly, warnings: string[]): Promise<Ending> {
+  const { parts, supervision, terms, model, toolbox } = assembly;
   const { contextWindow = Infinity } = model;
   if (contextWindow < SMALL_WINDOW) {
     warnings.push(
@@ -121,7 +122,8 @@ async function goOn(run: Run, { parts, supervision, terms, model }: Assembly, wa
     );
   }
   for (const message of warnings) await run.warnOnce(message);
-  const guards = [...progressGuards(terms.limits, run.elapsedMs), ...parts.guards];
+  const isJobRunning = () => toolbox.jobs.running().length > 0;
+  const guards = [...progressGuards(terms.limits, run.elapsedMs, isJobRunning), ...parts.guards];
   return supervise(run, { ...parts, guards }, supervision);
 }
 

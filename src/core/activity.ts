@@ -1,7 +1,9 @@
 import { attemptOf, commandOf, type Surroundings } from './attempts.ts';
 import { afterResult, afterStart, announced, type Breakers, refusing } from './breakers.ts';
+import type { Changes } from './compaction.ts';
 import type { EventOf, RunEvent } from './events.ts';
-import { type ToolCall, textOf } from './messages.ts';
+import { showsNewOutput, showsRunningJob, waitsOrProbes } from './job-notes.ts';
+import type { ToolCall } from './messages.ts';
 
 /** How many calls are remembered, and so the longest cycle that is seen. */
 export const REMEMBERED_CALLS = 50;
@@ -13,12 +15,18 @@ const KEEP_GOING = 'Keep going';
 export interface Activity extends Surroundings {
   /** Those of the last reply. */
   readonly calls: readonly ToolCall[];
-  /** Those not known to have ended. */
-  readonly jobs: readonly number[];
+  /** Whether the model has the `stop` tool. */
+  readonly canStop: boolean;
   /** The last step with a call that was no exact repeat. */
   readonly variedAt: number;
-  /** The last step that brought a result or a state of the files not seen before. */
-  readonly learnedAt: number;
+  /** The last step with a call that was neither that, nor one that failed again on the same files. */
+  readonly movedAt: number;
+  /** The last step that learned something, looked at a running job, or fetched a hidden result again. */
+  readonly usefulAt: number;
+  /** The last step that looked at a running job, paused, or asked whether something is ready. */
+  readonly waitedAt?: number;
+  /** The step after which the model was told to wrap up, until a compaction cuts that. */
+  readonly wrapUpAt?: number;
   /** The steps after which the model was told that it is spinning. */
   readonly warnedAt: readonly number[];
   readonly breakers: Breakers;
@@ -31,7 +39,9 @@ export interface Activity extends Surroundings {
 const cleanSlate = (step: number) => ({
   recent: [],
   variedAt: step,
+  movedAt: step,
   learnedAt: step,
+  usefulAt: step,
   warnedAt: [],
   breakers: [],
   callsInVain: 0,
@@ -40,7 +50,7 @@ const cleanSlate = (step: number) => ({
 export const NO_ACTIVITY: Activity = {
   step: 0,
   files: '',
-  waits: 0,
+  canStop: true,
   created: [],
   calls: [],
   jobs: [],
@@ -62,10 +72,11 @@ export function nextActivity(activity: Activity, event: RunEvent): Activity {
       return event.role === 'stronger' ? afresh(activity) : activity;
     case 'approval':
       return event.answer === 'allowed' && event.question.action === KEEP_GOING ? afresh(activity) : activity;
-    // No job outlives its process, or runs beside a check.
+    case 'run_started':
     case 'run_resumed':
-    case 'check_started':
-      return { ...activity, jobs: [] };
+      return { ...activity, canStop: event.tools.some(({ name }) => name === 'stop') };
+    case 'compaction':
+      return afterCompaction(activity, event);
     case 'reply':
       return { ...activity, step: event.step, calls: event.message.calls, dearest: dearestWith(activity, event) };
     case 'checkpoint':
@@ -81,6 +92,7 @@ export function nextActivity(activity: Activity, event: RunEvent): Activity {
       return afterCall(activity, event);
     case 'notice':
       if (event.about === 'spinning') return { ...activity, warnedAt: [...activity.warnedAt, step] };
+      if (event.about === 'wrap_up') return { ...activity, wrapUpAt: step };
       return event.about === 'broken_tool' ? { ...activity, breakers: announced(breakers) } : activity;
     default:
       return activity;
@@ -103,37 +115,37 @@ function afterCall(before: Activity, event: EventOf<'call_finished'>): Activity 
   const isInVain = event.isFault || (event.status === 'denied' && refusing(breakers, event.name, step));
   if (isInVain) return { ...before, breakers, callsInVain: before.callsInVain + 1 };
 
-  const activity = { ...before, breakers, callsInVain: 0, jobs: jobsAfter(before.jobs, event) };
-  if (isWaiting(call, event, activity.jobs)) {
-    return { ...activity, waits: activity.waits + 1, variedAt: step, learnedAt: step };
+  const activity = { ...before, breakers, callsInVain: 0 };
+  if (showsRunningJob(event)) {
+    const progress = showsNewOutput(event) && { variedAt: step, movedAt: step };
+    return { ...activity, ...progress, waitedAt: step, usefulAt: step };
   }
   const attempt = attemptOf(call, event, activity);
-  const isKnown = recent.some(({ result }) => result === attempt.result) && recent.some((a) => a.files === files);
+  const alike = recent.filter(({ loose }) => loose === attempt.loose);
+  const isKnown = alike.length > 0 && recent.some((a) => a.files === files);
+  const isRepeat = attempt.times > 1;
+  const isRefetch = !isRepeat && alike.at(-1)?.isHidden;
+  const started = event.job === undefined ? undefined : { id: event.job, call: attempt.call };
   return {
     ...activity,
     recent: [...recent.slice(1 - REMEMBERED_CALLS), attempt],
-    variedAt: attempt.times > 1 ? activity.variedAt : step,
-    learnedAt: isKnown ? activity.learnedAt : step,
+    jobs: started ? [...before.jobs.slice(1 - REMEMBERED_CALLS), started] : before.jobs,
+    variedAt: isRepeat ? before.variedAt : step,
+    movedAt: isRepeat || attempt.failures > 1 ? before.movedAt : step,
+    learnedAt: isKnown ? before.learnedAt : step,
+    usefulAt: isKnown && !isRefetch ? before.usefulAt : step,
+    waitedAt: !started && waitsOrProbes(commandOf(call)) ? step : before.waitedAt,
   };
 }
 
-/** How the `job` tool tells a job's state. */
-const JOB_STATE = /^\[Job (\d+) \(.{0,101}?\) (is running|was stopped|has ended)/gms;
-
-const jobStatesIn = ({ name, content }: EventOf<'call_finished'>) =>
-  [...(name === 'job' ? textOf(content).matchAll(JOB_STATE) : [])].map(([, id, state]) => ({
-    id: Number(id),
-    isRunning: state === 'is running',
-  }));
-
-function jobsAfter(jobs: readonly number[], event: EventOf<'call_finished'>): readonly number[] {
-  if (event.job !== undefined) return [...jobs, event.job].slice(-REMEMBERED_CALLS);
-  const ended = jobStatesIn(event).filter(({ isRunning }) => !isRunning);
-  return jobs.filter((job) => !ended.some(({ id }) => id === job));
-}
-
-function isWaiting(call: ToolCall, event: EventOf<'call_finished'>, jobs: readonly number[]): boolean {
-  if (event.name === 'job') return event.status === 'ok' && jobStatesIn(event).some(({ isRunning }) => isRunning);
-  const hasRun = event.status === 'ok' || event.status === 'error';
-  return jobs.length > 0 && hasRun && event.job === undefined && /\bsleep\s/.test(commandOf(call) ?? '');
+function afterCompaction(activity: Activity, { stubs, cut }: Changes): Activity {
+  const isCut = (step: number) => step < (cut?.keepFrom ?? 0);
+  // A step's first message is the reply.
+  const shortened = new Set(stubs.filter(({ index }) => index > 0).map(({ step }) => step));
+  const { recent, wrapUpAt } = activity;
+  return {
+    ...activity,
+    recent: recent.map((a) => (isCut(a.step) || shortened.has(a.step) ? { ...a, isHidden: true } : a)),
+    wrapUpAt: wrapUpAt === undefined || isCut(wrapUpAt) ? undefined : wrapUpAt,
+  };
 }

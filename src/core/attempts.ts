@@ -1,21 +1,28 @@
 // One finished call, boiled down to what tells progress from going round.
 import type { EventOf } from './events.ts';
-import { fingerprintCall, fingerprintResult } from './fingerprint.ts';
+import { DURATION, fingerprintCall, fingerprintResult } from './fingerprint.ts';
 import { clip } from './format.ts';
+import { type StartedJob, showsFailedJob, withoutJobNumber } from './job-notes.ts';
 import { isObject, parseJson } from './json.ts';
 import { type ToolCall, textOf } from './messages.ts';
 
 export interface Attempt {
   readonly step: number;
   readonly call: number;
+  /** The result as it was, and without its times and ids. */
+  readonly exact: number;
+  readonly loose: number;
+  /** `loose` for a failure, and otherwise `exact`: what a success prints may be a measure, or a countdown. */
   readonly result: number;
   /** The snapshot that it left. */
   readonly files: string;
-  /** How many waits for a job came before it. After one, the same question may well get another answer. */
-  readonly waits: number;
   /** 1 the first time that this call has this result on these files. */
   readonly times: number;
-  /** `probe`: it ran a script of the model's own, which exited with 0 and printed something other than a pass. */
+  /** How often in a row this call has failed on these files, whatever it printed. */
+  readonly failures: number;
+  /** A compaction has since taken the result from the model. */
+  readonly isHidden?: true;
+  /** `probe`: it ran a script of the model's own, which exited with 0 and printed something other than a pass or a timing. */
   readonly kind: 'failure' | 'probe' | 'other';
   /** The call and its result, in a line each. */
   readonly label: string;
@@ -27,7 +34,10 @@ export interface Surroundings {
   /** Replies received. */
   readonly step: number;
   readonly files: string;
-  readonly waits: number;
+  /** The last step that brought a result or a state of the files not seen before. */
+  readonly learnedAt: number;
+  /** The latest that were started. */
+  readonly jobs: readonly StartedJob[];
   /** The names of the latest files that the file tools created. */
   readonly created: readonly string[];
   /** The latest attempts, oldest first. */
@@ -38,24 +48,47 @@ const LINE_CHARS = 120;
 /** Programs sum up at the end. */
 const TAIL_CHARS = 600;
 
+/** As in `pytest | tail` and `./a.out; echo $?`. Then only the output can tell of a failure. */
+const HIDES_EXIT_CODE = /\||\$\?/;
+const FAILURE =
+  /\b[1-9]\d* (?:failed|failing|failures?)\b|\bfail [1-9]|\bFAIL(?:ED)?\b|^npm (?:error|ERR!)|^\w*Error: |: line \d+: +\d+ [A-Z]/m;
+const PASS =
+  /\b(?:ok|pass|passed|passing|all .{0,30}succeeded)\b|\b(?:0|no) (?:failures|failed|errors|issues|problems)\b/im;
+/** These exit with 1 when they find nothing, which is often the hope. */
+const SEARCH = /\b(?:[efp]?grep|rg)\s/;
+
 export function attemptOf(made: ToolCall, finished: EventOf<'call_finished'>, around: Surroundings): Attempt {
-  const { step, files, waits, created, recent } = around;
-  const [call, result] = [fingerprintCall(made), fingerprintResult(finished)];
-  const last = recent.findLast((a) => a.call === call && a.result === result && a.files === files && a.waits === waits);
-  const command = commandOf(made);
-  const lines = textOf(finished.content).slice(-TAIL_CHARS).trim().split('\n');
+  const { step, files, created, recent, jobs, learnedAt } = around;
+  const command = commandOf(made) ?? '';
+  const output = textOf(finished.content);
+  const lines = output.slice(-TAIL_CHARS).trim().split('\n');
   // Lines in brackets are Pawl's own notes.
   const printed = lines.filter((line) => /\w/.test(line) && !/^\[.*\]$/.test(line));
-  const isProbe = command?.split(/[^\w.-]+/).some((word) => created.includes(word)) && !readsAsPass(printed.join('\n'));
+  const tail = printed.join('\n');
+  const hasFailed = finished.status !== 'ok' || showsFailedJob(finished);
+  const isFailure = hasFailed || (HIDES_EXIT_CODE.test(command) && FAILURE.test(tail));
+  const foundNothing = !tail && SEARCH.test(command);
+  const isOwnScript = command.split(/[^\w.-]+/).some((word) => created.includes(word));
+  const isProbe = isOwnScript && tail && !PASS.test(tail) && !DURATION.test(output);
+
+  const call = fingerprintCall(withoutJobNumber(made, jobs));
+  const { exact, loose } = fingerprintResult(finished);
+  const result = isFailure ? loose : exact;
+  const earlier = recent.filter((a) => a.call === call && a.files === files);
+  const last = earlier.findLast((a) => a.result === result);
+  // Fetching a hidden result again is fair, unless the run has done nothing else since it last did so.
+  const isRepeat = last && !(last.isHidden && learnedAt > last.step);
   return {
     step,
     call,
+    exact,
+    loose,
     result,
     files,
-    waits,
-    times: (last?.times ?? 0) + 1,
-    kind: finished.status !== 'ok' ? 'failure' : isProbe ? 'probe' : 'other',
-    label: oneLine(`${made.name} ${command ?? made.arguments}`),
+    times: isRepeat ? last.times + 1 : 1,
+    failures: hasFailed ? (earlier.at(-1)?.failures ?? 0) + 1 : 0,
+    kind: isFailure && !foundNothing ? 'failure' : isProbe ? 'probe' : 'other',
+    label: oneLine(`${made.name} ${command || made.arguments}`),
     gist: oneLine(printed.at(-1) ?? lines.at(-1) ?? ''),
   };
 }
@@ -64,8 +97,6 @@ export function commandOf(call: ToolCall): string | undefined {
   const input = parseJson(call.arguments);
   return isObject(input) && typeof input.command === 'string' ? input.command : undefined;
 }
-
-const readsAsPass = (printed: string) => !printed || /\b(ok|pass|passed|passing)\b/i.test(printed);
 
 function oneLine(text: string): string {
   const start = text.slice(0, 4 * LINE_CHARS).replace(/[\s\p{Cc}]+/gu, ' ');

@@ -4,23 +4,27 @@ import type { Observation } from './events.ts';
 import { isObject } from './json.ts';
 import type { ToolCall } from './messages.ts';
 
-/** What differs between two runs of a command that did the same. Other numbers stay: they may show progress. */
-const VOLATILE = new RegExp(
-  [
-    /\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?/,
-    /\b\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?/,
-    /\b(?:\d{1,4}m ?)?\d{1,9}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|seconds?)\b/,
-    /\bduration_ms:? [\d.]+/,
-    /\b0x[\da-f]{8,16}\b/,
-    /\b(?:pid|PID|as job)[ =:]\d+|\(node:\d+\)/,
-    /\/outputs\/\d+\.txt|\/tmp\/tmp[\w.]+|\/pytest-\d+/,
-    // An edit moves the lines of a failure that it does not mend.
-    /, line \d+|\.[a-z]{1,4}:\d+(?::\d+)?/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'g',
-);
+const anyOf = (patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join('|'), 'g');
+
+/** The numbers that Pawl itself gives to jobs and saved outputs. */
+const OWN_NUMBERS = anyOf([/ as job \d+\.\]|\[Job \d+ \(/, /\/outputs\/\d+\.txt/]);
+
+export const DURATION = /\b(?:\d{1,4}m ?)?\d{1,9}(?:\.\d{1,9})? ?(?:[nµum]?s|secs?|seconds?)\b|\bduration_ms:? [\d.]+/;
+
+/** Times and ids, which differ between two runs of a command that did the same. Other numbers may show progress. */
+const VOLATILE = anyOf([
+  /\b\d{4}-\d\d-\d\d[T ]\d\d[:_-]\d\d(?:[:_-]\d\d(?:[.,_]\d{1,9})?)?/,
+  /\b\d\d?:\d\d:\d\d(?:[.,]\d{1,9})?/,
+  DURATION,
+  /\b0x[\da-f]{8,16}\b/,
+  /\b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b/,
+  /\b(?:pid|PID|[Tt]hread|goroutine|[Ss]eed)[ =:-]{1,3}\d+|\(node:\d+\)|==\d+==/,
+  // Rust's thread id, and the pid in bash's report of a signal.
+  /\(\d+\) panicked|: line \d+: +\d+ /,
+  /\/tmp\/tmp[\w.]+|\/pytest-\d+|\/go-build\d+/,
+  // An edit moves the lines of a failure that it does not mend.
+  /, line \d+|\.[a-z]{1,4}:\d+(?::\d+)?/,
+]);
 
 const sortKeys = (_: string, value: unknown) =>
   isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
@@ -31,9 +35,15 @@ export function fingerprintCall({ name, arguments: written }: ToolCall): number 
   return hash(`${name} ${tidy ?? written}`);
 }
 
-export function fingerprintResult({ status, content }: Observation): number {
-  const parts = content.map((part) => (part.type === 'text' ? part.text.replace(VOLATILE, '#') : part.data));
-  return hash(`${status} ${parts.join('\n')}`);
+/** `loose` leaves out times and ids. */
+export function fingerprintResult({ status, content }: Observation): { exact: number; loose: number } {
+  const printed = content.map((part) => (part.type === 'text' ? part.text.replace(OWN_NUMBERS, '#') : part.data));
+  const masked = printed.map((words, index) =>
+    content[index]?.type === 'text' ? words.replace(VOLATILE, '#') : words,
+  );
+  const [whole, rest] = [`${status} ${printed.join('\n')}`, `${status} ${masked.join('\n')}`];
+  const exact = hash(whole);
+  return { exact, loose: rest === whole ? exact : hash(rest) };
 }
 
 /** Two multiplicative hashes in one safe integer. It only has to tell a few dozen texts apart. */

@@ -6,9 +6,9 @@ import { spinningGuard } from './spinning.ts';
 import { wrapUpGuard } from './wrap-up.ts';
 
 /** The guards that see to it that a run ends. Wrapping up comes last, so that it is not said to a run that then stops. */
-export const progressGuards = (limits: Limits, elapsedMs: () => number): Guard[] => [
+export const progressGuards = (limits: Limits, elapsedMs: () => number, isJobRunning = () => false): Guard[] => [
   budgetGuard(limits, elapsedMs),
   breakerGuard,
-  spinningGuard,
+  spinningGuard(isJobRunning),
   wrapUpGuard(limits, elapsedMs),
 ];

@@ -32,6 +32,8 @@ test('two calls that alternate are a cycle', async () => {
 
 test.each([
   ['timings and timestamps', bash('date -u +%FT%T.%N; echo "took 0.$RANDOM s"; false'), {}],
+  ['a pipe that hides the exit code', bash('echo "1 failed in 0.$RANDOM s" | tail'), {}],
+  ['the pid of a crash', bash('sh -c "kill -KILL \\$\\$"; echo $?'), {}],
   ['the path of a saved output', bash('seq 20000'), {}],
   ['invalid calls', call('read', '{"path":'), {}],
   ['denied calls', bash('touch a'), { approve: 'ask', onApproval: () => false }],
@@ -39,6 +41,49 @@ test.each([
 ])('a loop is seen through %s', async (_, reply, options) => {
   const { result } = await play(project(), Array(20).fill(reply), options);
   expect(result).toMatchObject({ outcome: 'stuck', reason: 'repeating', steps: 7 });
+});
+
+test('a call that keeps failing is stopped whatever it prints, and is not said to print the same', async () => {
+  const { result, requests } = await play(project(), Array(30).fill(bash('echo case $RANDOM$RANDOM; false')));
+  expect(nudgesIn(requests)).toEqual([7]);
+  expect(result).toMatchObject({ outcome: 'stuck', reason: 'repeating', steps: 13 });
+  expect(result.message).toContain('failed 13 times on the same files');
+});
+
+test('a warning says so when the results differed in their times', async () => {
+  const { warnings } = await play(project(), Array(4).fill(bash('echo took 0.$RANDOM s; false')));
+  expect(warnings).toContain('the same result 4 times, apart from times');
+});
+
+test('starting a failing job and waiting for it, over and over, is a cycle', async () => {
+  const round = (i: number) => [
+    bash('echo $RANDOM; false', { background: true }),
+    call('job', { id: i + 1, action: 'wait' }),
+  ];
+  const { result } = await play(project(), times(20, round));
+  expect(result).toMatchObject({ outcome: 'stuck', reason: 'cycling' });
+  expect(result.steps).toBeLessThanOrEqual(20);
+});
+
+test('a job that has ended unseen excuses nothing', async () => {
+  const replies = [bash('false', { background: true }), ...Array(30).fill(bash('sleep 0.02; ls missing'))];
+  expect((await play(project(), replies)).result.outcome).toBe('stuck');
+});
+
+test.each([
+  ['a loop', 'ls missing', 5, 18],
+  ['a probe for readiness', 'test -f ready && echo up || echo starting', 16, 42],
+])('beside a running job, %s gets longer, but not for ever', async (_, command, warnedAt, steps) => {
+  const replies = [bash('sleep 600', { background: true }), ...Array(50).fill(bash(command))];
+  const { result, requests } = await play(project(), replies);
+  expect(nudgesIn(requests)[0]).toBe(warnedAt);
+  expect(lastText(requests[warnedAt])).toContain('one call that blocks');
+  expect(result).toMatchObject({ outcome: 'stuck', steps });
+});
+
+test('a warning names no tool that the model lacks', async () => {
+  const { requests } = await play(project(), Array(4).fill(read('missing')), { offeredTools: ['read'] });
+  expect(lastText(requests[4])).toContain('If you see none, say in your final answer');
 });
 
 test('an edit and its reversal, over and over, are a cycle', async () => {
@@ -69,6 +114,15 @@ test.each([
     'its own test, passing',
     (i: number) => [i ? bash(`echo ${i} > a`) : write('t.sh', 'echo 3 passed'), bash('sh t.sh')],
   ],
+  [
+    'its own test, with no failures',
+    (i: number) => [i ? bash(`echo ${i} > a`) : write('t.sh', 'echo 12 checks, 0 failures'), bash('sh t.sh')],
+  ],
+  [
+    'a benchmark that gets faster',
+    (i: number) => [i ? bash(`echo ${900 - i} ms > a`) : write('b.sh', 'cat a || true'), bash('sh b.sh')],
+  ],
+  ['a command whose output changes only in a time', () => [bash('echo "ETA $RANDOM s"')]],
   ['one command that keeps changing the files', () => [bash('echo x >> log')]],
   [
     'search, move and fix over ten files',
@@ -80,6 +134,14 @@ test.each([
   expect(new Set(statuses)).toEqual(new Set(['ok']));
   expect(nudgesIn(requests)).toEqual([]);
   expect(result.outcome).toBe('unverified');
+});
+
+test('a search that finds nothing after each edit is no failure', async () => {
+  const { requests } = await play(
+    project(),
+    times(6, (i) => [bash(`echo ${i} > a`), bash('grep TODO a')]),
+  );
+  expect(nudgesIn(requests)).toEqual([]);
 });
 
 const POLLS = [

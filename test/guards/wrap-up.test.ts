@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { NEW_RUN } from '../../src/core/run-state.ts';
+import { NEW_RUN, nextState } from '../../src/core/run-state.ts';
 import { wrapUpGuard } from '../../src/guards/wrap-up.ts';
 import { lastText, play, read } from '../support/play.ts';
 import { project } from '../support/project.ts';
@@ -39,4 +39,39 @@ test.each([
   const limits = { maxSteps: 200, maxCostUsd: 10, maxTokens: null, maxTimeMs: 100_000, maxFixes: 3 };
   const state = { ...NEW_RUN, steps: 1, activity: { ...NEW_RUN.activity, dearest: { tokens: 0, costUsd: 0, ms } } };
   expect(wrapUpGuard(limits, () => elapsed).beforeRequest?.(state)).toMatchObject({ type });
+});
+
+test('time that goes on tools counts as part of a step', () => {
+  const limits = { maxSteps: 200, maxCostUsd: 10, maxTokens: null, maxTimeMs: 12_000, maxFixes: 3 };
+  let elapsed = 0;
+  const guard = wrapUpGuard(limits, () => elapsed);
+  const verdicts = [0, 1, 2].map((steps) => {
+    elapsed = steps * 3000;
+    return guard.beforeRequest?.({ ...NEW_RUN, steps });
+  });
+  expect(verdicts).toMatchObject([{ type: 'continue' }, { type: 'continue' }, { type: 'nudge' }]);
+});
+
+test('after one dear reply it is told what is really left, and again near the end', async () => {
+  const dear = { ...read('dear'), usage: { input: 900, output: 6100 } };
+  const { requests } = await play(project(), [dear, ...work], { tokenBudget: 20_000 });
+  expect(toldAfter(requests)).toEqual([1, 12]);
+  expect(lastText(requests[1])).toContain('may soon be spent: 13000 tokens left of 20000 tokens');
+  expect(lastText(requests[12])).toContain('is nearly spent: 2000 tokens left');
+});
+
+test('it is told again when a compaction has cut the notice, and only then', () => {
+  const limits = { maxSteps: 100, maxCostUsd: 10, maxTokens: null, maxTimeMs: Infinity, maxFixes: 3 };
+  const late = { ...NEW_RUN, steps: 95, activity: { ...NEW_RUN.activity, step: 92 } };
+  const told = nextState(late, { type: 'notice', about: 'wrap_up', text: '' });
+  const afterCut = (keepFrom: number) => {
+    const compaction: any = { type: 'compaction', stubs: [], cut: { keepFrom, note: '' } };
+    return wrapUpGuard(limits, () => 0).beforeRequest?.(nextState(told, compaction));
+  };
+  expect([afterCut(92), afterCut(93)]).toMatchObject([{ type: 'continue' }, { type: 'nudge' }]);
+});
+
+test('it is not told to call stop where it has no such tool', async () => {
+  const { requests } = await play(project(), work, { maxSteps: 4, offeredTools: ['read'] });
+  expect(lastText(requests[2])).toContain('sound state and answer, saying');
 });
