@@ -68,7 +68,7 @@ export function wrapUpGuard(limits: Limits, elapsedMs: () => number): Guard {
       const { limit, left, each, say } = low;
       const where = certain
         ? `is nearly spent: ${say(left)} left`
-        : `may soon be spent: ${say(left)} left of ${say(limit)}, and a single step has used ${say(each)}`;
+        : `may be nearly spent: ${say(left)} left of ${say(limit)}, and a single step has used ${say(each)}`;
       return { type: 'nudge', about: 'wrap_up', text: `This run's budget ${where}. ${wrapUp(activity.canStop)}` };
     },
   };

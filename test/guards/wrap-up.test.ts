@@ -56,7 +56,7 @@ test('after one dear reply it is told what is really left, and again near the en
   const dear = { ...read('dear'), usage: { input: 900, output: 6100 } };
   const { requests } = await play(project(), [dear, ...work], { tokenBudget: 20_000 });
   expect(toldAfter(requests)).toEqual([1, 12]);
-  expect(lastText(requests[1])).toContain('may soon be spent: 13000 tokens left of 20000 tokens');
+  expect(lastText(requests[1])).toContain('may be nearly spent: 13000 tokens left of 20000 tokens');
   expect(lastText(requests[12])).toContain('is nearly spent: 2000 tokens left');
 });
 
