@@ -74,7 +74,7 @@ export function nextActivity(activity: Activity, event: RunEvent): Activity {
       return event.answer === 'allowed' && event.question.action === KEEP_GOING ? afresh(activity) : activity;
     case 'run_started':
     case 'run_resumed':
-      return { ...activity, canStop: event.tools.some(({ name }) => name === 'stop') };
+      return { ...activity, canStop: event.tools?.some(({ name }) => name === 'stop') ?? activity.canStop };
     case 'compaction':
       return afterCompaction(activity, event);
     case 'reply':
