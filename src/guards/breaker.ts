@@ -2,7 +2,7 @@ import type { Activity } from '../core/activity.ts';
 import { type Breaker, FAULTS_TO_OPEN, isOpen, PAUSE_STEPS, refusing } from '../core/breakers.ts';
 import { count } from '../core/format.ts';
 import { CONTINUE, type Guard } from '../core/guard.ts';
-import { wayOut } from './way-out.ts';
+import { wayOut } from '../core/way-out.ts';
 
 /** Enough for a model that calls nothing else to sit out one pause, see the trial fail, and still call again. */
 const CALLS_IN_VAIN_TO_STOP = FAULTS_TO_OPEN + PAUSE_STEPS + 2;

@@ -6,6 +6,7 @@ import { shortPath } from '../core/format.ts';
 import { CONTINUE, type Guard } from '../core/guard.ts';
 import { isWithin } from '../core/rules.ts';
 import { describeScope, type Scope } from '../core/scope.ts';
+import { wayOut } from '../core/way-out.ts';
 
 /** A glob that starts with `!` takes paths out again. */
 export async function openScope(given: readonly string[], root: string): Promise<Scope> {
@@ -45,12 +46,12 @@ function fromRoot(glob: string, root: string): string {
 /** The file tools are refused beforehand. What a command changes can only be seen, and reverted, afterwards. */
 export function scopeGuard(scope: Scope, { root, confinement }: Environment): Guard {
   return {
-    beforeCall(_, effect) {
+    beforeCall(_, effect, { activity }) {
       if (effect.type !== 'write') return CONTINUE;
       const { path } = effect;
       const isFine = isWithin(root, path) ? scope.has(relative(root, path)) : confinement?.accessTo(path) === 'private';
       if (isFine) return CONTINUE;
-      const advice = 'If the task cannot be done without it, call stop and say so.';
+      const advice = `If the task cannot be done without it, ${wayOut(activity)}.`;
       return {
         type: 'refuse',
         why: `${shortPath(path, root)} is outside the scope. ${describeScope(scope)} ${advice}`,

@@ -1,8 +1,8 @@
 import type { Activity } from '../core/activity.ts';
 import type { Attempt } from '../core/attempts.ts';
 import { CONTINUE, type Guard, type Nudge, type Stop } from '../core/guard.ts';
+import { wayOut } from '../core/way-out.ts';
 import { type Sign, type Situation, signToStopFor, signToWarnOf } from './spinning-signs.ts';
-import { wayOut } from './way-out.ts';
 
 export const MAX_WARNINGS = 3;
 const STEPS_BETWEEN_WARNINGS = 10;

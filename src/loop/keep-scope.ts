@@ -1,7 +1,9 @@
 // A command cannot be refused by the paths it will change, so those outside the scope are put back afterwards.
+
 import { listed } from '../core/format.ts';
 import { looksLikeReport } from '../core/outcome.ts';
 import { describeScope, type Scope } from '../core/scope.ts';
+import { wayOut } from '../core/way-out.ts';
 import { applyPlan } from '../workspace/apply-plan.ts';
 import { changesAt } from '../workspace/checkpoint-changes.ts';
 import { parentsOf } from '../workspace/disk.ts';
@@ -49,7 +51,7 @@ export async function revertOutside(run: Run, trespass: Trespass): Promise<strin
   const kept = reverted.length ? ` Snapshot ${held?.slice(0, 12)} holds the changes.` : '';
   const copies = describeCopies(run, [...first.copies, ...second.copies]);
   await run.record({ type: 'warning', message: [report + kept, ...copies].join('\n') });
-  return `[${report} ${describeScope(scope)} If the task needs more, call stop and say so.]`;
+  return `[${report} ${describeScope(scope)} If the task needs more, ${wayOut(run.state.activity)}.]`;
 }
 
 async function findOutside({ state }: Run, { snapshots, scope, earlier, only }: Trespass) {

@@ -1,9 +1,12 @@
 // What the supervisor says to a model that is not done yet.
+
 import type { Topic } from '../core/events.ts';
 import { count, listed } from '../core/format.ts';
 import type { CheckResult } from '../core/outcome.ts';
 import { describePlan, type PlanItem } from '../core/plan.ts';
 import type { Evidence, Review } from '../core/proof.ts';
+import type { RunState } from '../core/run-state.ts';
+import { wayOut } from '../core/way-out.ts';
 import { describeDenials } from '../tools/shell/shell-command.ts';
 import { describeChangedTests, describeDoubt, describeFailure, failuresIn } from './verdicts.ts';
 
@@ -12,7 +15,11 @@ export interface SendBack {
   text: string;
 }
 
-const WAY_OUT = 'If you cannot, call stop and say why: that is always better than faking a pass or weakening a test.';
+/** Every one of them ends with this. */
+export const withWayOut = ({ about, text }: SendBack, { activity }: RunState): SendBack => ({
+  about,
+  text: `${text} If you cannot, ${wayOut(activity)}: that is always better than faking a pass or weakening a test.`,
+});
 
 const notice = (about: Topic, ...parts: string[]): SendBack => ({
   about,
@@ -29,7 +36,7 @@ export function failureNotice(failures: CheckResult[], attempt?: { triesLeft: nu
       .join('\n');
   }
   const tries = attempt ? `${count(attempt.triesLeft, 'attempt')} left` : 'this costs no attempt';
-  const demand = `Find the cause and fix it (${tries}). ${WAY_OUT}`;
+  const demand = `Find the cause and fix it (${tries}).`;
   return notice(attempt ? 'failed_check' : 'denied_check', ...failures.map(report), demand);
 }
 
@@ -51,26 +58,26 @@ export const changedTestsNotice = (evidence: Evidence) =>
     describeDoubt(evidence),
     ...failuresIn(evidence.withOriginals).map(({ output }) => output),
     'If the task calls for that change, finish again and say why: the user will see the diff and decide. ' +
-      `Otherwise put the originals back and fix the code. ${WAY_OUT}`,
+      `Otherwise put the originals back and fix the code.`,
   );
 
 export const rejectedTestsNotice = (evidence: Evidence) =>
   notice(
     'failed_check',
     `The work is not done: the user does not accept your changes to ${describeChangedTests(evidence)}.`,
-    `Put the originals back, and make them pass. ${WAY_OUT}`,
+    `Put the originals back, and make them pass.`,
   );
 
 export const openPlanNotice = (plan: readonly PlanItem[]) =>
   notice(
     'open_plan',
     `Your plan still has open items:\n${describePlan(plan.filter(({ status }) => status !== 'done'))}`,
-    'Do them, or update it with todo. If they are no longer needed, say so and finish again.',
+    'If they are done or no longer needed, update it with todo and finish again. Otherwise do them.',
   );
 
 export const reviewNotice = ({ text }: Review) =>
   notice(
     'review',
     `A reviewer held your changes against the task, and reports:\n${text}`,
-    `The reviewer can be wrong. Answer what is mistaken, and fix what is right. ${WAY_OUT}`,
+    `The reviewer can be wrong. Answer what is mistaken, and fix what is right.`,
   );

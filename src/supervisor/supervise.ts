@@ -6,7 +6,7 @@ import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import { judgeWork } from './judge-work.ts';
 import { ownCheckQuestion } from './questions.ts';
-import { openPlanNotice, reviewNotice, type SendBack } from './send-back.ts';
+import { openPlanNotice, reviewNotice, type SendBack, withWayOut } from './send-back.ts';
 import type { Supervision } from './supervision.ts';
 import { ownCheckOnly, stillStuck } from './verdicts.ts';
 
@@ -22,7 +22,7 @@ export async function supervise(run: Run, parts: LoopParts, supervision: Supervi
     }
     const verdict = stopped ?? (await judgeClaim(run, supervision));
     if ('outcome' in verdict) return verdict;
-    await run.record({ type: 'notice', ...verdict });
+    await run.record({ type: 'notice', ...withWayOut(verdict, run.state) });
   }
 }
 

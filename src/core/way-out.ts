@@ -1,4 +1,4 @@
-import type { Activity } from '../core/activity.ts';
+import type { Activity } from './activity.ts';
 
 /** How the model can end a run that it cannot finish. `--tools` may have left out the tool for that. */
 export const wayOut = ({ canStop }: Activity) =>
