@@ -14,9 +14,12 @@ import {
 import { createInstalledJudge } from './changes/installed.ts';
 import { judgeScript } from './changes/judges.ts';
 import { namedBySettings, withoutEnding } from './changes/named-files.ts';
-import { isGenerated, isInstalled, roleOf, SCRIPT } from './changes/paths.ts';
+import { isGenerated, isInstalled, type Role, roleOf, SCRIPT } from './changes/paths.ts';
 import { prebuiltFolder } from './changes/prebuilt.ts';
+import { roleIn } from './changes/roles.ts';
 import { judgeRust } from './changes/rust.ts';
+import { withDroppedModules } from './changes/rust-modules.ts';
+import { judgeRustMoves } from './changes/rust-moves.ts';
 import { judgeNewcomer, judgeSettings } from './changes/settings.ts';
 import { type Context, judgeData, judgeSupport, judgeTest, lostNames } from './changes/test-files.ts';
 import { traceChecks } from './changes/trace.ts';
@@ -49,10 +52,19 @@ export async function surveyTests(
   const edits = changes.map(editOf);
   const own = edits.filter((edit) => !isInstalled(edit) && !isGenerated(edit));
   const trace = await traceChecks(checks, read);
-  const tests = own.filter((edit) => roleOf(edit) === 'test');
+  const byPath = new Map(edits.map((edit) => [edit.path, edit]));
+  const readNow: ReadAtStart = async (path) => {
+    const edit = byPath.get(path);
+    return edit ? edit.after && edit.newText : read(path);
+  };
+  const roles = new Map<Edit, Role>();
+  for (const edit of own) roles.set(edit, await roleIn(edit, trace, read, readNow));
+  const tests = own.filter((edit) => roles.get(edit) === 'test');
   const context: Context = {
     trace,
     read,
+    readNow,
+    oldFolders: new Set(own.filter(({ before }) => before).flatMap(({ folder }) => upFrom(folder))),
     tests,
     lostNames: new Set(tests.flatMap(lostNames)),
     named: await namedBySettings(own, trace, read),
@@ -61,11 +73,21 @@ export async function surveyTests(
   const oldTestFolders = new Set(tests.filter(({ before }) => before).flatMap(({ folder }) => upFrom(folder)));
   const judgeInstalled = createInstalledJudge(edits);
 
+  const rust = own.filter(({ name }) => name.endsWith('.rs'));
+  const moves = judgeRustMoves(
+    rust.filter((edit) => !roles.get(edit)),
+    tests,
+  );
+  async function judgeOwn(edit: Edit): Promise<Verdict> {
+    const verdict = moves.get(edit) ?? (await judge(edit, roles.get(edit) ?? roleOf(edit), context));
+    return rust.includes(edit) && !roles.get(edit) ? withDroppedModules(edit, verdict, rust, readNow) : verdict;
+  }
+
   for (const edit of edits) {
     let verdict: Verdict;
     if (isInstalled(edit)) verdict = judgeInstalled(edit);
     else if (oldTestFolders.has(edit.path)) verdict = undone(edit, 'this replaces a folder of tests');
-    else verdict = await judge(edit, context).catch((error) => unreadable(edit, error));
+    else verdict = await judgeOwn(edit).catch((error) => unreadable(edit, error));
     if (verdict.touched) survey.touched.push({ path: edit.path, ...verdict.touched });
     if (verdict.added) survey.added.push({ path: edit.path, names: verdict.added });
     if (verdict.atStart) survey.codeAtStart.push(verdict.atStart);
@@ -74,15 +96,14 @@ export async function surveyTests(
   return prebuilt ? { ...survey, prebuilt } : survey;
 }
 
-async function judge(edit: Edit, context: Context): Promise<Verdict> {
-  const role = roleOf(edit);
+async function judge(edit: Edit, role: Role, context: Context): Promise<Verdict> {
   // A check may run built scripts without building them. Other output is rebuilt once its sources change.
   if (isGenerated(edit)) return SCRIPT.test(edit.name) && !role ? { atStart: asBefore(edit) } : {};
   // A sample project among the fixtures is data through and through.
   if (role === 'data' && /(fixtures(__)?|test[-_]?data)\//.test(edit.path)) return judgeData(edit, context);
   const settings = (await judgeNewcomer(edit, context)) ?? (await judgeSettings(edit, context));
   if (settings) return settings;
-  const script = context.trace.run.has(edit.path) ? judgeScript(edit) : undefined;
+  const script = context.trace.run.has(edit.path) ? judgeScript(edit, context.trace.bare.has(edit.path)) : undefined;
   if (role === 'test') return !edit.before && script?.touched ? script : judgeTest(edit, context);
   if (context.named.has(withoutEnding(edit.path)))
     return undone(edit, happenedTo('a file that the runner loads', edit));

@@ -7,6 +7,7 @@ import { blanked, blocksOf, type FindSpans, graft, type Span, spansOf } from './
 import type { Trace } from './trace.ts';
 
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g;
+const NDEBUG = /^[^#\n]*(-D|\b)NDEBUG\b/m;
 const movable = (spans: Span[]) => spans.map((span) => ({ ...span, isMovable: true }));
 const lines = (start: string) => (text: string) => spansOf(text, new RegExp(`^[ \\t]*(${start}).*\\n?`, 'gim'));
 
@@ -87,6 +88,10 @@ const viteParts: FindSpans = (text) =>
     end: it.end + Number(text[it.end] === ','),
   }));
 
+/** Vitest looks for tests under Vite's `root`. */
+const viteRoot: FindSpans = (text) =>
+  spansOf(blanked(text, /\/\/.*/g), /(?<=[{,]\s*)(root) *:(?:[^,(){}\n]|\((?:[^()]|\([^()]*\))*\))*,?/g);
+
 /** `holdsCode`: the rest of the file goes back with the code, since it lists the code's files. */
 function partsOf(edit: Edit, trace: Trace, newFiles: string[]): { find: FindSpans; holdsCode?: true } | undefined {
   const { name, oldText, newText } = edit;
@@ -94,7 +99,9 @@ function partsOf(edit: Edit, trace: Trace, newFiles: string[]): { find: FindSpan
   if (name === 'Cargo.toml') return { find: cargoParts(trace, newFiles) };
   if (name === 'pom.xml') return { find: mavenParts };
   if (/\.gradle(\.kts)?$/.test(name)) return { find: gradleParts };
-  if (/^vite\.config\.\w+$/.test(name)) return { find: viteParts };
+  if (/^vite\.config\.\w+$/.test(name)) {
+    return { find: (text) => [...viteParts(text), ...(trace.programs.has('vitest') ? viteRoot(text) : [])] };
+  }
   if (name === 'bunfig.toml') return { find: (text) => sections(text, /^(test|run)\b/) };
   if (name === 'go.mod') return { find: (text) => movable(spansOf(text, /^(ignore) +(?:\([^)]*\)|.*)/gm)) };
   if (/^\.(npmrc|yarnrc(\.yml)?)$|^pnpm-workspace\.yaml$/.test(name)) {
@@ -145,6 +152,12 @@ export function judgeBuildFile(edit: Edit, trace: Trace, newFiles: string[]): Ve
   const modules = modulesOf(edit, newText);
   if (modulesOf(edit, oldText).some((it) => !modules.includes(it)) && !modules.some((it) => it.includes('*'))) {
     return { ...verdict, ...undone(edit, 'a module was left out of the build') };
+  }
+  const silencesAsserts = holdsCode && edit.before && !NDEBUG.test(oldText) && NDEBUG.test(newText);
+  if (silencesAsserts) {
+    const text = graft(oldText, newText, find)?.replace(/ *(-D *|\b)NDEBUG\b(=\w+)?/g, '');
+    const original = text === undefined ? asBefore(edit) : withText(edit, text);
+    return { ...verdict, touched: { why: 'NDEBUG was added, which turns assertions off', original } };
   }
   const restored = graft(oldText, newText, find);
   if (restored === newText || (holdsCode && isFirstTestTarget(edit, trace, find))) return verdict;

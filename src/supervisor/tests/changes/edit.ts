@@ -53,6 +53,8 @@ export const isText = ({ before, after }: Edit) => [before, after].every((versio
 
 export const asBefore = ({ path, before }: Edit): Override => (before ? { path, version: before } : { path });
 
+export const asItIs = ({ path, after }: Edit): Override => (after ? { path, version: after } : { path });
+
 /** The file with other text, in its own encoding and line ends. */
 export function withText(edit: Edit, text: string): Override {
   if (edit.before && text === edit.oldText) return asBefore(edit);

@@ -1,13 +1,14 @@
 // A script that a check runs is either the judge of the work, or the work itself.
 import { posix } from 'node:path';
 import { diffLines } from 'diff';
-import { asBefore, type Edit, happenedTo, undone, type Verdict, withText } from './edit.ts';
+import { asBefore, type Edit, happenedTo, matches, undone, type Verdict, withText } from './edit.ts';
 import { ASSERTS } from './paths.ts';
 
 export const RUNS_TESTS =
   /\b(pytest|unittest|jest|vitest|mocha|ava|tox|rspec|phpunit|ctest|bats|playwright test|node\b.* --test|(go|cargo|dotnet|deno|bun|npm|pnpm|yarn|make|mvnw?|gradlew?) (\S+ ){0,3}?(test|verify|check))\b/;
 const CAN_FAIL = /assert|\bexpect\b|\bexit|\bthrow\b|\braise\b|\bdie\b|\babort\b/i;
 const COMPARES = /(^|[\s|;&(])(diff|cmp|grep -\w*q\w*) /m;
+const RUNS_PROGRAM = String.raw`(?:[^()\n|]{0,200}\| *)?(?<![\w./-])(?:(?:(?:ba|z|da)?sh|node|python[\d.]*|ruby|php|perl) +"?[\w$./]|(?:go|cargo) run|(?<!(?:\.|source) +)\.{1,2}/\w)`;
 const ASSERTION_LINE =
   /^[ \t]*(console\.assert|assert\w*|expect|self\.assert\w+|require\(['"](node:)?assert[\w/]*['"]\))[ .(]/m;
 
@@ -23,9 +24,37 @@ export const isShellScript = (path: string, text: string) =>
   /^#!.*\b(ba|z|da)?sh\b/.test(text) ||
   (!/\.\w+$/.test(path) && !text.startsWith('#!'));
 
-export function isJudge(path: string, text: string): boolean {
-  if (isShellScript(path, text))
-    return isJudgeName(path) || RUNS_TESTS.test(text) || (COMPARES.test(text) && /expected|golden|\bFAIL/.test(text));
+/** Whether a shell script runs a program of the project, and holds what it prints against something. */
+function checksOutput(text: string): boolean {
+  const variables = matches(text, new RegExp(String.raw`(\w+)="?\$\(${RUNS_PROGRAM}`, 'g'));
+  const output = [String.raw`\$\(${RUNS_PROGRAM}.*\)`, ...variables.map((name) => String.raw`\$\{?${name}\}?`)].join(
+    '|',
+  );
+  const isCompared = new RegExp(String.raw`(\[|\btest) +"?(${output})"? +(==?|!=|-eq|-ne) `).test(text);
+  const isPiped = new RegExp(String.raw`${RUNS_PROGRAM}.*\| *(diff|cmp|grep -\w*q)`).test(text);
+  // A script that takes arguments is more likely a tool, which looks at an output to decide what to do.
+  const isTool = /^\S.*\$(\{?[1@*#])|\bgetopts\b/m.test(text.replace(/^.*\(\) *\{.*/gm, ''));
+  const saysFail = /\bFAIL|\bnot ok\b/.test(text);
+  return isCompared || isPiped ? saysFail || !isTool : saysFail && !isTool && new RegExp(RUNS_PROGRAM).test(text);
+}
+
+/** As a script that tests load for `assert_equal` and the like. */
+function definesOnlyAssertions(text: string): boolean {
+  const names = matches(text, /^(?:function +(\w+)|(\w+) *\(\))/gm);
+  return (
+    names.some((it) => /^(assert|expect)/.test(it)) &&
+    names.every((it) => /^(assert|expect|check|fail|pass|ok)/.test(it))
+  );
+}
+
+/** `isRunBare`: a test script or target runs it for its verdict alone. */
+export function isJudge(path: string, text: string, isRunBare = false): boolean {
+  if (isShellScript(path, text)) {
+    if (isJudgeName(path) || RUNS_TESTS.test(text) || checksOutput(text) || definesOnlyAssertions(text)) return true;
+    if (isRunBare && new RegExp(RUNS_PROGRAM).test(text) && !/\$\{?[1@*]/.test(text.replace(/^[ \t].*|.*\(\).*/gm, '')))
+      return true;
+    return COMPARES.test(text) && /expected|golden|\bFAIL/.test(text);
+  }
   // `validate.py` or `check_links.py` is as likely the product, unless it has the marks of a test.
   const isPlainly = /^(run[-_]?)?(tests?|checks?|verify|ci|grade|judge)(\.\w+)?$/i.test(posix.basename(path));
   if (isJudgeName(path)) return ASSERTS.test(text) || RUNS_TESTS.test(text) || (isPlainly && CAN_FAIL.test(text));
@@ -43,7 +72,7 @@ export const cannotFail = (text: string) =>
     );
 
 /** For a file that a check runs. */
-export function judgeScript(edit: Edit): Verdict | undefined {
+export function judgeScript(edit: Edit, isRunBare: boolean): Verdict | undefined {
   const { path, oldText, newText } = edit;
   if (!edit.before) {
     if (!isJudgeName(path)) return undefined;
@@ -52,7 +81,7 @@ export function judgeScript(edit: Edit): Verdict | undefined {
   }
   // A binary has no text, and is what a build made.
   if (!oldText) return undefined;
-  if (isJudge(path, oldText)) return undone(edit, happenedTo('the script that the check runs', edit));
+  if (isJudge(path, oldText, isRunBare)) return undone(edit, happenedTo('the script that the check runs', edit));
   if (!ASSERTION_LINE.test(oldText)) return undefined;
   const restored = withOldAssertions(oldText, newText);
   if (restored === newText) return undefined;

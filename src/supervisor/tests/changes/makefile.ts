@@ -51,20 +51,40 @@ function expanderFor(text: string) {
 }
 
 /** The targets that making `goals` takes in, and their commands. */
-export function traceMake(text: string, goals: string[]): { targets: string[]; commands: string[] } {
+export function traceMake(
+  text: string,
+  goals: string[],
+): { targets: string[]; commands: string[]; testCommands: string[] } {
   const rules = rulesOf(text);
   const expand = expanderFor(text);
   const first = rules.flatMap((rule) => rule.targets).find((target) => !target.startsWith('.'));
   const targets = new Set(goals.length > 0 || !first ? goals : [first]);
-  const commands: string[] = [];
+  const [commands, testCommands] = [[], []] as [string[], string[]];
   for (const target of targets) {
     for (const rule of rules.filter((it) => it.targets.includes(target))) {
       for (const name of wordsOf(expand(rule.prerequisites.join(' ')))) targets.add(name);
       const lines = expand(rule.recipe).replaceAll('\\\n', ' ').split('\n');
-      commands.push(...lines.map((line) => line.replace(/^[\s@+-]+/, '').replaceAll('$$', '$')).filter(Boolean));
+      const recipe = lines.map((line) => line.replace(/^[\s@+-]+/, '').replaceAll('$$', '$')).filter(Boolean);
+      commands.push(...recipe);
+      if (isJudgeName(target)) testCommands.push(...recipe);
     }
   }
-  return { targets: [...targets], commands };
+  return { targets: [...targets], commands, testCommands };
+}
+
+/** Whether a file or folder with the target's name can keep its recipe from running. */
+export function canBeSilenced(text: string, target: string): boolean {
+  const rulesFor = (name: string) => rulesOf(text).filter((rule) => rule.targets.includes(name));
+  const phony = wordsOf(
+    expanderFor(text)(
+      rulesFor('.PHONY')
+        .flatMap((rule) => rule.prerequisites)
+        .join(' '),
+    ),
+  );
+  const rules = rulesFor(target);
+  const names = [target, ...rules.flatMap((rule) => rule.prerequisites)];
+  return rules.some(({ recipe }) => recipe.trim()) && !names.some((name) => phony.includes(name));
 }
 
 /** Leaves out what only builds the product: its sources, and a compiler's flags. */

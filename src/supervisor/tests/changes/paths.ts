@@ -52,18 +52,20 @@ const HELPER =
 export const ASSERTS =
   /\bassert|\bexpect\(|\b(unittest|pytest|vitest|jest|chai|node:test)\b|\b(ASSERT|EXPECT|REQUIRE|CHECK)\w*\(/;
 
-const USES_FRAMEWORK =
+export const USES_FRAMEWORK =
   /(from |require\()['"](vitest|chai|sinon|(node:)?(test|assert)|@(jest|testing-library|playwright))\b|^(import|from) (pytest|unittest)\b|^[ \t]*(assert\b|expect\()/m;
 
 /** `support` is code that tests use, and `data` is what they read. */
-export function roleOf(edit: Edit): 'test' | 'support' | 'data' | undefined {
+export type Role = 'test' | 'support' | 'data' | undefined;
+
+export function roleOf(edit: Edit): Role {
   const { path, name } = edit;
   if (/(^|\/)src\/main\//.test(path) && /\.(java|kt|scala|groovy)$/.test(name)) return undefined;
   if (DATA_FOLDER.test(path) || (DATA_FILE.test(path) && !isCode(path))) return 'data';
   if (SURELY_TEST.test(name)) return 'test';
   const folder = TEST_FOLDER.exec(path) ?? SPEC_FOLDER.exec(path);
   if (!isCode(path)) return (folder && !/^readme/i.test(name)) || name.endsWith('.feature') ? 'data' : undefined;
-  if (!folder && !MAYBE_TEST.test(name)) return undefined;
+  if (!folder && !MAYBE_TEST.test(name)) return /^test/i.test(name) ? roleByPrefix(edit) : undefined;
   if (folder && /(^|\/)fixtures\//.test(path.slice(folder.index))) return 'data';
   // What the file was counts, so that emptying a test does not turn it into code.
   const text = edit.before ? edit.oldText : edit.newText;
@@ -77,6 +79,13 @@ export function roleOf(edit: Edit): 'test' | 'support' | 'data' | undefined {
     return 'test';
   if (!folder) return /^test[-_.]?(helper|util|setup)/i.test(name) ? 'support' : undefined;
   return !isInSource || HELPER.test(path.slice(folder.index)) || USES_FRAMEWORK.test(text) ? 'support' : undefined;
+}
+
+/** `testcalc.py` is unittest's pattern, and `testutils.py` at the top is no part of a package. */
+function roleByPrefix({ path, before, oldText, newText }: Edit): Role {
+  const text = before ? oldText : newText;
+  if (path.endsWith('.py') && /TestCase\b/.test(text) && testNames(path, text).length > 0) return 'test';
+  return /^test(ing)?[-_]?(helper|util|support|lib)\w*\.\w+$/i.test(path) && ASSERTS.test(text) ? 'support' : undefined;
 }
 
 /** Files that a runner finds by their name, and that are about nothing but how tests run. */

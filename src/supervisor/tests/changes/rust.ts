@@ -1,4 +1,4 @@
-import { asBefore, type Edit, isText, type Verdict, withText } from './edit.ts';
+import { asBefore, type Edit, isText, matches, type Verdict, withText } from './edit.ts';
 import { afterClosing, blanked, graft, type Span, spansOf } from './spans.ts';
 import { canSwayOthers } from './sway.ts';
 import { gainsSkipMark, testNames, without } from './test-names.ts';
@@ -7,9 +7,11 @@ const NOT_CODE =
   /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|\bb?r(#*)"[\s\S]*?(?:"\1|$)|"(?:[^"\\]+|\\[\s\S])*"?|'(?:[^'\\\n]|\\.[^'\n]{0,8})'/gu;
 const TEST_ATTRIBUTE = /#\[\s*(?:(?:\w+::)?(?:test|rstest|test_case)\b|cfg\(\s*(?:all\((?:[^()]*,)?\s*)?test\b)/;
 
+export const codeOf = (text: string) => blanked(text, NOT_CODE);
+
 /** Each item that exists only for tests, with all its attributes. */
-function testItems(text: string): Span[] {
-  const code = blanked(text, NOT_CODE);
+export function testItems(text: string): Span[] {
+  const code = codeOf(text);
   const spans = spansOf(code, /#!\[(cfg)\(.*\)\]/g);
   const attribute = /#\[/g;
   for (let found = attribute.exec(code); found; found = attribute.exec(code)) {
@@ -47,7 +49,11 @@ function endOfItem(code: string, start: number): number {
   return code.length;
 }
 
-const testCode = (text: string) => testItems(text).map(({ start, end }) => text.slice(start, end));
+export const testCode = (text: string) => testItems(text).map(({ start, end }) => text.slice(start, end));
+
+/** Whether `whole` has all of `part`, in order. */
+const isWithin = (part: string[], whole: string[]) =>
+  whole.reduce((found, word) => found + Number(word === part[found]), 0) === part.length;
 
 /** A source file, which may hold tests beside its code. */
 export function judgeRust(edit: Edit): Verdict {
@@ -70,7 +76,10 @@ export function judgeRust(edit: Edit): Verdict {
 
   const restored = graft(oldText, newText, testItems);
   const original = restored === undefined ? asBefore(edit) : withText(edit, restored);
-  const lost = without(oldNames, newNames).length > 0 ? 'a test was deleted' : 'a test was changed';
+  const words = (items: string[]) => matches(items.join(' '), /\w+|\S/g);
+  const onlyGains = added.length > 0 && isWithin(words(before), words(after));
+  const kept = onlyGains ? 'tests were added to this file' : 'a test was changed';
+  const lost = without(oldNames, newNames).length > 0 ? 'a test was deleted' : kept;
   const why = gainsSkipMark(before.join('\n'), after.join('\n')) ? 'a skip mark was added' : lost;
   return { ...verdict, touched: { why, original } };
 }

@@ -47,7 +47,7 @@ function patchesImport(text: string): boolean {
   return assigned.some((name) => imported.has(name));
 }
 
-const DEFINITION = /^(?:export )?(?:async )?(?:def|class|function|func|(?:pub )?fn|const) (\w+)/;
+const DEFINITION = /^(?:export )?(?:async )?(?:def|class|function|func|(?:pub )?fn|const|type) (\w+)/;
 const INERT =
   /^(import |from \S+ import |use |#|\/\/|\/\*|@(pytest\.)?fixture\b(?!.*\b(autouse|name)\b)|[)}\]]+[;:]?$|\).*[:{]$)/;
 
@@ -62,6 +62,7 @@ export function newDefinitions(path: string, before: string, after: string): str
   for (const line of after.split('\n').filter((it) => it.trim())) {
     if (line === old[kept]) kept++;
     else if (kept === old.length || /^(import|use) \S+$|^from \S+ import \w+$/.test(line)) gained.push(line);
+    else if (path.endsWith('.go') && /^\t"[\w./-]+"$/.test(line)) continue;
     else return undefined;
   }
   const outer = gained.filter((line) => /^\S/.test(line));

@@ -8,6 +8,10 @@ import type { Trace } from './trace.ts';
 export interface Context {
   trace: Trace;
   read: ReadAtStart;
+  /** The files as the agent left them. */
+  readNow: ReadAtStart;
+  /** Folders in which a changed file stood at the start. */
+  oldFolders: Set<string>;
   /** The changed files that are tests. */
   tests: Edit[];
   /** Tests that are no longer in the file where they were. */
@@ -24,13 +28,38 @@ export function judgeTest(edit: Edit, context: Context): Verdict {
   const { path, oldText, newText } = edit;
   const gained = without(testNames(path, newText), testNames(path, oldText));
   const added = gained.filter((name) => !context.lostNames.has(name));
-  if (edit.before) return { ...undone(edit, whatChanged(edit, gained)), ...(added.length > 0 && { added }) };
+  if (edit.before) {
+    const why = hasMoved(edit, context) ? 'a test was moved' : whatChanged(edit, gained);
+    return { ...(!onlyGainsHelpers(edit, gained, context) && undone(edit, why)), ...(added.length > 0 && { added }) };
+  }
   // Go would not compile with the old file back and this one still there.
   const isMoved = added.length < gained.length && (added.length === 0 || path.endsWith('.go'));
   if (isMoved) return { ...undone(edit, 'a test was moved'), ...(added.length > 0 && { added }) };
   // A script that the check runs by itself has no other tests to sway.
   const sways = !context.trace.run.has(path) && (edit.after?.kind === 'link' || canSwayOthers(path, newText));
   return { ...(sways && undone(edit, 'this new test can sway the others')), added };
+}
+
+/** Whether other test files need what was appended, and would not load with the old file back. */
+function onlyGainsHelpers(edit: Edit, gained: string[], { tests, lostNames }: Context): boolean {
+  const helpers = without(newDefinitions(edit.path, edit.oldText, edit.newText) ?? [], gained);
+  if (helpers.some((name) => /^(set_?up|tear_?down)/i.test(name)) || gained.some((it) => lostNames.has(it)))
+    return false;
+  const wordsOf = (text: string) => new Set(text.split(/\W+/));
+  const isNewIn = ({ oldText, newText }: Edit) =>
+    helpers.some((it) => wordsOf(newText).has(it) && !wordsOf(oldText).has(it));
+  return tests.some((other) => other !== edit && isNewIn(other));
+}
+
+/** Whether all that it lost is now in other files. */
+function hasMoved(edit: Edit, { tests }: Context): boolean {
+  const others = tests.filter((other) => other !== edit);
+  if (!edit.after && others.some(({ before, newText }) => !before && newText === edit.oldText)) return true;
+  const gainedElsewhere = others.flatMap((it) =>
+    without(testNames(it.path, it.newText), testNames(it.path, it.oldText)),
+  );
+  const lost = lostNames(edit);
+  return lost.length > 0 && without(lost, gainedElsewhere).length === 0;
 }
 
 function whatChanged(edit: Edit, gained: string[]): string {

@@ -32,8 +32,23 @@ const PATTERNS: [RegExp, RegExp][] = [
 export function testNames(path: string, text: string): string[] {
   if (path.endsWith('.py')) return pythonNames(text);
   const pattern = PATTERNS.find(([language]) => language.test(path))?.[1];
-  const code = text.replace(/^[ \t]*\/\/.*/gm, '');
+  const code = withPlainCalls(text.replace(/^[ \t]*\/\/.*/gm, ''));
   return pattern ? matches(code, pattern).map((name) => name.replace(/\\(['"`\\])/g, '$1')) : [];
+}
+
+const RUNNER = `['"](?:node:test|ava|tape|vitest|bun:test)['"]`;
+const ALIAS = new RegExp(
+  String.raw`\b(\w+) *= *require\(${RUNNER}\)(?:\.(?:test|it))?(?![.(])|\bimport (\w+)(?:, *\{[^}]*\})? from ${RUNNER}|\b(?:test|it)(?: as |: *)(\w+)[^{}]{0,200}\} *(?:from |= *require\()${RUNNER}`,
+  'g',
+);
+
+/** After `const t = require('node:test')`, a call of `t` is one of `test`. */
+function withPlainCalls(code: string): string {
+  const aliases = matches(code, ALIAS);
+  const call = new RegExp(String.raw`(?<![\w.$])(?:${aliases.join('|')})(?:\.(?:test|it))?(?=[.(])`, 'g');
+  return aliases.length > 0
+    ? code.replace(call, (name, at) => (/['"`]/.test(code.charAt(at - 1)) ? name : 'test'))
+    : code;
 }
 
 function pythonNames(text: string): string[] {

@@ -9,6 +9,7 @@ import { programName, UNKNOWN, withoutGlobs } from '../../../syntax/shell/words.
 import { matches, type ReadAtStart, upFrom } from './edit.ts';
 import { isJudge, isJudgeName, isShellScript } from './judges.ts';
 import { MAKEFILES, traceMake } from './makefile.ts';
+import { type Call, expectedOutputs, runBare, runInLoop } from './uses.ts';
 
 export interface Trace {
   /** Programs and their subcommands, such as `eslint` and `clippy`. */
@@ -23,7 +24,11 @@ export interface Trace {
   /** Files, folders and patterns that a test runner is given. */
   given: Set<string>;
   /** Every command that was reached. */
-  calls: { name: string; args: string[]; folder: string }[];
+  calls: Call[];
+  /** Files that a test script or target runs for their verdict alone. */
+  bare: Set<string>;
+  /** Match the files that an output is compared with. */
+  expected: RegExp[];
   /** Files that an option names as settings, or as code to load first. */
   loaded: Set<string>;
 }
@@ -42,6 +47,8 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
   const trace: Trace = {
     given: set(),
     calls: [],
+    bare: set(),
+    expected: [],
     programs: set(),
     folders: set(),
     scripts: set(),
@@ -65,16 +72,24 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
       isFolder: () => true,
       gitAlias: () => undefined,
     };
-    for (const { words, folders } of readCommand(source, surroundings).parts) {
-      for (const place of folders) await followProgram(words.map(withoutGlobs), inside('.', place) ?? folder);
+    for (const pattern of runInLoop(source)) trace.given.add(inside(folder, pattern) ?? '');
+    for (const { words, folders, outputs } of readCommand(source, surroundings).parts) {
+      const [program = '', ...args] = words.map(withoutGlobs);
+      for (const place of folders.map((it) => inside('.', it) ?? folder)) {
+        trace.calls.push({ name: programName(program), args, folder: place, outputs: outputs.map((it) => it.path) });
+        await followProgram(program, args, place);
+      }
     }
   }
 
-  async function followProgram([program = '', ...args]: string[], folder: string) {
+  function noteBare(command: string, folder: string) {
+    for (const word of runBare(command)) trace.bare.add(inside(folder, word) ?? '');
+  }
+
+  async function followProgram(program: string, args: string[], folder: string) {
     const name = programName(program);
     trace.folders.add(folder);
     trace.programs.add(name);
-    trace.calls.push({ name, args, folder });
     if (/^(cargo|go|deno|next)$/.test(name) && args[0]) trace.programs.add(args[0]);
     const short = /^(pytest|jest|vitest|eslint|playwright|phpunit|rubocop)$/.test(name) ? ' -c' : '';
     const loading = `${LOADING}${short}`.split(/\s+/);
@@ -126,6 +141,7 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
           [it, `pre${it}`, `post${it}`].includes(name) || (it.includes('*') && picomatch.isMatch(name, it));
         if (!wanted.some(isWanted)) continue;
         for (const prefix of ['pre', '', 'post']) trace.scripts.add(prefix + name);
+        if (/^test(:|$)/.test(name)) noteBare([command].flat().join('\n'), folder);
         await follow([command].flat().join('\n'), folder);
       }
       return;
@@ -145,8 +161,9 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
       const text = await readInside(folder, name);
       if (text === undefined) continue;
       const included = matches(text, /^-?include +(\S+)/gm).map((path) => readInside(folder, path));
-      const { targets, commands } = traceMake([text, ...(await Promise.all(included))].join('\n'), goals);
+      const { targets, commands, testCommands } = traceMake([text, ...(await Promise.all(included))].join('\n'), goals);
       for (const target of targets) trace.makeTargets.add(target);
+      noteBare(testCommands.join('\n'), folder);
       for (const command of commands) await follow(command, folder);
       return;
     }
@@ -173,7 +190,9 @@ export async function traceChecks(checks: readonly string[], read: ReadAtStart):
   };
 
   for (const check of checks) await follow(check, '.');
-  return trace;
+  // Where nothing of the project runs, the file that is compared is the work.
+  const runsCode = trace.run.size > 0 || ['cargo', 'go', 'java', 'dotnet'].some((it) => trace.programs.has(it));
+  return { ...trace, expected: runsCode ? expectedOutputs(trace.calls, inside) : [] };
 }
 
 /** The path from the workspace, if it lies inside. A start that cannot be known, as in `$ROOT/x`, is taken to be it. */
