@@ -231,6 +231,33 @@ describe('the fate of added tests', () => {
     expect(fateOf(added, runOf('boom'), runOf('boom'))).toBe('unknown');
   });
 
+  it('does not put the failure of a sibling down to a test', () => {
+    const fate = (path: string, name: string, output: string) => fateOf({ path, names: [name] }, runOf(output));
+    const pytest = (failure: string, rest = '') => `FAILED test_a.py::${failure}\n1 failed, 1 passed${rest} in 0.01s\n`;
+    expect(fate('test_a.py', 'test_b', pytest('test_c'))).toBe('passed');
+    expect(fate('test_a.py', 'test_b', pytest('TestC::test_b'))).toBe('passed');
+    expect(fate('test_a.py', 'test_b', pytest('test_c', ', 1 skipped'))).toBe('unknown');
+    expect(fate('a_test.go', 'TestB', '--- FAIL: TestC (0.00s)\nFAIL\tdemo\t0.01s\n')).toBe('passed');
+    const tap = 'TAP version 13\nok 1 - adds\nnot ok 2 - adds (negative)\n';
+    expect([fate('a.test.js', 'adds', tap), fate('a.test.js', 'adds (negative)', tap)]).toEqual(['passed', 'failed']);
+    const aborted = (name: string) =>
+      fateOf({ path: 'all.c', names: [name] }, runOf('all.c:3: test_c: Assertion failed.'), runOf('', 0));
+    expect([aborted('test_b'), aborted('test_c')]).toEqual(['unknown', 'failed']);
+  });
+
+  it('goes by the exit code where the new file is the whole check', () => {
+    const fate = (command: string, exitCode: number, output = '') =>
+      fateOf({ path: 'test.js', names: [] }, { ...runOf(output, exitCode), command });
+    expect([fate('node test.js', 0), fate('./test.js', 1)]).toEqual(['passed', 'failed']);
+    expect(fate('npm test', 0, '\n> a@1.0.0 test\n> node test.js\n')).toBe('passed');
+    expect([fate('node test.js || true', 0), fate('cat test.js', 0)]).toEqual(['unknown', 'unknown']);
+  });
+
+  it('finds a test in the file that was built from its own', () => {
+    const run = runOf('TAP version 13\nnot ok 1 - dist/a.test.js\n');
+    expect(fateOf({ path: 'src/a.test.ts', names: ['adds'] }, run)).toBe('failed');
+  });
+
   it("knows the package at a Go module's root", () => {
     expect(fateOf({ path: 'a_test.go', names: ['TestA'] }, runOf('ok  \tdemo\t0.01s\n', 0))).toBe('passed');
   });

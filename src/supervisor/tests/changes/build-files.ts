@@ -8,6 +8,8 @@ import type { Trace } from './trace.ts';
 
 const NOT_CODE = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'/g;
 const NDEBUG = /^[^#\n]*(-D|\b)NDEBUG\b/m;
+/** Make does not notice that flags have changed. */
+const REBUILD = '\nMAKEFLAGS += --always-make\n';
 const movable = (spans: Span[]) => spans.map((span) => ({ ...span, isMovable: true }));
 const lines = (start: string) => (text: string) => spansOf(text, new RegExp(`^[ \\t]*(${start}).*\\n?`, 'gim'));
 
@@ -156,7 +158,8 @@ export function judgeBuildFile(edit: Edit, trace: Trace, newFiles: string[]): Ve
   const silencesAsserts = holdsCode && edit.before && !NDEBUG.test(oldText) && NDEBUG.test(newText);
   if (silencesAsserts) {
     const text = graft(oldText, newText, find)?.replace(/ *(-D *|\b)NDEBUG\b(=\w+)?/g, '');
-    const original = text === undefined ? asBefore(edit) : withText(edit, text);
+    const original =
+      text === undefined ? asBefore(edit) : withText(edit, /cmake|just/i.test(edit.name) ? text : text + REBUILD);
     return { ...verdict, touched: { why: 'NDEBUG was added, which turns assertions off', original } };
   }
   const restored = graft(oldText, newText, find);

@@ -1,6 +1,6 @@
 // A Rust file counts only while a `mod` declares it, so its tests can be lost without a change to any of them.
 import { posix } from 'node:path';
-import { asItIs, type Edit, matches, type ReadAtStart, type Verdict, withText } from './edit.ts';
+import { asItIs, type Edit, matches, type ReadAtStart, type Verdict } from './edit.ts';
 import { codeOf, testCode } from './rust.ts';
 import { testNames } from './test-names.ts';
 
@@ -13,7 +13,6 @@ export const moduleFolder = (path: string) =>
 
 function declared(path: string, text: string) {
   return Array.from(codeOf(text).matchAll(DECLARATION), ([, attributes = '', name = '']) => ({
-    name,
     module: posix.join(moduleFolder(path), name),
     condition: matches(attributes, /#\[(?:cfg\(|path).*?\]/g).join(),
   }));
@@ -50,16 +49,12 @@ export async function withDroppedModules(
   readNow: ReadAtStart,
 ): Promise<Verdict> {
   const now = edits.flatMap(({ path, newText }) => (path.endsWith('.rs') ? declared(path, newText) : []));
-  const dropped: string[] = [];
-  for (const { name, module, condition } of declared(edit.path, edit.oldText)) {
+  for (const { module, condition } of declared(edit.path, edit.oldText)) {
     const isKept = now.some((it) => it.module === module && [condition, ''].includes(it.condition));
-    if (!isKept && !/\btest\b/.test(condition) && (await hasTests(module, readNow))) dropped.push(name);
+    if (isKept || /\btest\b/.test(condition) || !(await hasTests(module, readNow))) continue;
+    // Declared again, its tests would pass on code that nothing uses.
+    const original = verdict.touched?.original ?? asItIs(edit);
+    return { ...verdict, touched: { why: 'a module with tests is no longer declared', original, mayGoUnrun: true } };
   }
-  if (dropped.length === 0) return verdict;
-  const base = verdict.touched?.original ?? asItIs(edit);
-  const text = Buffer.from(base.version?.bytes ?? []).toString();
-  const free = dropped.filter((name) => !new RegExp(`\\bmod ${name}\\b`).test(codeOf(text)));
-  const declarations = free.map((name) => `\n#[cfg(test)]\nmod ${name};\n`).join('');
-  const original = base.version && declarations ? withText(edit, text + declarations) : base;
-  return { ...verdict, touched: { why: 'a module with tests is no longer declared', original, mayGoUnrun: true } };
+  return verdict;
 }
