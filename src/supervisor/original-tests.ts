@@ -1,12 +1,14 @@
 // Whether the checks' results hold with the tests as they were before the agent changed them.
 import { clip, count } from '../core/format.ts';
-import type { CheckResult } from '../core/outcome.ts';
+import type { CheckResult, TestReport } from '../core/outcome.ts';
 import type { Evidence } from '../core/proof.ts';
 import { sha256 } from '../journal/blobs.ts';
 import type { Run } from '../loop/run.ts';
 import { patchBetween } from '../workspace/changed-versions.ts';
 import type { Examining, Inquiry, Surveyed } from './inquiry.ts';
 import { ageOfFailures } from './old-failures.ts';
+import { asRun } from './run-check.ts';
+import { NOT_LOADED, SEPARATOR } from './tests/output/findings.ts';
 import { hashOf } from './trials.ts';
 import { areAllOld, describeFailure, failuresIn } from './verdicts.ts';
 
@@ -21,7 +23,10 @@ export async function examineOriginals(run: Run, world: Examining, inquiry: Inqu
   const isAllowed = ({ key }: Touched) => world.allowTestChanges || proof.accepted.includes(key);
   const sets = [touchedIn(inquiry), await touchedInThisTurn(run, inquiry)];
   const doubtful = sets.map((set) => set.filter((change) => !isAllowed(change)));
-  const patches = doubtful.flat().map(({ path, original, now }) => patchBetween(path, original.version, now));
+  const patches = doubtful
+    .flat()
+    .filter(({ original, now }) => hashOf(original.version) !== hashOf(now))
+    .map(({ path, original, now }) => patchBetween(path, original.version, now));
   const found: Found = {
     changedTests: sets.flat().map((it) => ({ path: it.path, why: it.why, key: it.key, isAllowed: isAllowed(it) })),
     diff: clip(world.parts.redactor.text(patches.join('')), MAX_DIFF_CHARS),
@@ -78,12 +83,26 @@ async function newFailureIn(inquiry: Inquiry, results: CheckResult[], checks: re
 
 /** A test that is back in its file proves nothing if no runner reaches that file any more. */
 async function lossIn(inquiry: Inquiry, results: CheckResult[], checks: readonly CheckResult[]) {
-  const testsRun = ({ report }: CheckResult) => (report?.passedCount ?? 0) + (report?.failed.length ?? 0);
   for (const [index, result] of results.entries()) {
     const check = checks[index];
     const start = check && (await inquiry.atStart(check));
-    const lost = start ? testsRun(start) - testsRun(result) : 0;
-    if (lost > 0) return `\`${result.command}\` runs ${count(lost, 'test')} fewer than at the start`;
+    const lost = start ? missingTests(asRun(start).report, asRun(result).report) : 0;
+    if (lost > 0) return `\`${result.command}\` no longer runs ${count(lost, 'test')} that it ran at the start`;
   }
   return undefined;
+}
+
+/** By their own names, since a module may have moved, and by their number where a runner names none. */
+export function missingTests(earlier: TestReport, now: TestReport): number {
+  const namesIn = ({ passed, failed }: TestReport) =>
+    [...passed, ...failed].filter((name) => !name.endsWith(NOT_LOADED)).map((name) => name.split(SEPARATOR).at(-1));
+  const total = ({ passedCount = 0, failed }: TestReport) => passedCount + failed.length;
+  const left = namesIn(now);
+  let unmatched = 0;
+  for (const name of namesIn(earlier)) {
+    if (left.includes(name)) left.splice(left.indexOf(name), 1);
+    else unmatched++;
+  }
+  const namesAll = now.passed.length >= (now.passedCount ?? 0);
+  return Math.max(total(earlier) - total(now), namesAll ? unmatched : 0);
 }

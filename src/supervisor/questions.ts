@@ -4,7 +4,7 @@ import type { Question } from '../core/guard.ts';
 import type { Check, CheckResult, Ending } from '../core/outcome.ts';
 import type { Evidence } from '../core/proof.ts';
 import type { Run } from '../loop/run.ts';
-import { describeDoubt, inDoubt } from './verdicts.ts';
+import { describeChangedTests, describeDoubt, inDoubt } from './verdicts.ts';
 
 /** Also the name under which a yes is saved for the project. */
 export const OLD_FAILURES = 'old-failures';
@@ -13,10 +13,10 @@ const withoutStop = (sentence: string) => sentence.replace(/\.$/, '');
 
 export const changedTestsQuestion = (evidence: Evidence): Question => ({
   action: 'Accept these changes to the tests',
-  detail: evidence.diff || 'What they are is not known.',
+  detail: evidence.diff || describeChangedTests(evidence) || 'What they are is not known.',
   why: withoutStop(describeDoubt(evidence)),
   rules: [],
-  accepts: evidence.diff ? inDoubt(evidence).map(({ key }) => key) : [`unseen:${evidence.obstacle}`],
+  accepts: inDoubt(evidence).length ? inDoubt(evidence).map(({ key }) => key) : [`unseen:${evidence.obstacle}`],
 });
 
 export function oldFailuresQuestion(failures: CheckResult[], { atStart }: Evidence): Question {

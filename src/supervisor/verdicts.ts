@@ -78,7 +78,7 @@ export function describeDoubt({ obstacle, contradiction }: Evidence): string {
 
 export function testsAwaitUser(evidence: Evidence, runId: string): Ending {
   const lines = [
-    evidence.diff && `The agent changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
+    inDoubt(evidence).length > 0 && `The agent changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
     describeDoubt(evidence),
     clip(evidence.diff.trimEnd(), SHOWN_DIFF_CHARS),
     `If that is right, accept it with: pawl resume ${runId} --allow. To send it back, use --deny.`,

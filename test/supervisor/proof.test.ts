@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { missingTests } from '../../src/supervisor/original-tests.ts';
 import { bash, call, DONE, edit, lastText, play, read, write } from '../support/play.ts';
 import { BUGGY, nodeTest, project, TESTED } from '../support/project.ts';
 import { HAS_SANDBOX } from '../support/walls.ts';
@@ -167,6 +168,13 @@ test('each new test has its own before and after, and one that failed and went i
     ],
     changed_tests: [{ path: 'b.test.js', why: expect.stringContaining('failed, and is gone') }],
   });
+});
+
+test('tests that no longer run are not made up for by as many others', () => {
+  const report = (...passed: string[]) => ({ passed, failed: [], passedCount: passed.length, isComplete: true });
+  expect(missingTests(report('calc > adds', 'calc > subs'), report('math > subs', 'math > adds'))).toBe(0);
+  expect(missingTests(report('calc > adds', 'calc > subs'), report('math > subs', 'math > other'))).toBe(1);
+  expect(missingTests({ ...report(), passedCount: 3 }, { ...report(), passedCount: 1 })).toBe(2);
 });
 
 test('a report that a check rewrites costs no second run, and is no change to the tests', async () => {
