@@ -22,7 +22,7 @@ test.each([
   );
   expect(output.length).toBeLessThanOrEqual(24_000);
   expect(output).toMatch(/THE END\n\[The start of the output.*572\.2 MiB.*\n\[Exit code 9\.\]$/);
-  expect(statSync(/is in (\S+)\. Page/.exec(output)[1]).size).toBe(32 << 20);
+  expect(statSync(/is in (\S+)\. Read/.exec(output)[1]).size).toBe(32 << 20);
   expect(peakMib).toBeLessThan(250);
 });
 

@@ -99,7 +99,7 @@ test('long output keeps its head, its tail and the error between, and the whole 
   const command = 'seq -f "ok %g" 20000; echo "Error: widget broke"; seq -f "ok %g" 20000; echo end; exit 1';
   let path = '';
   const pageToTheError = (request: any) => {
-    path = /is in (\S+)\. Page/.exec(lastText(request))[1];
+    path = /is in (\S+)\. Read/.exec(lastText(request))[1];
     return read(path, { offset: 20_001, limit: 1 });
   };
   const { outputs } = await play(project(), [bash(command), pageToTheError]);
