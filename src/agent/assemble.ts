@@ -2,7 +2,7 @@
 import { observationLimit } from '../context/capture.ts';
 import type { Environment } from '../core/environment.ts';
 import type { Terms, Walls } from '../core/events.ts';
-import type { Model } from '../core/model.ts';
+import { type Model, specOf } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
 import type { Scope } from '../core/scope.ts';
 import type { Tool } from '../core/tool.ts';
@@ -120,7 +120,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
     keepScope: files.catchUp,
     terms: {
       model: model.id,
-      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+      tools: tools.map(specOf),
       customTools: setup.tools?.map(({ name }) => name) ?? [],
       checks,
       limits: limitsOf(settings),

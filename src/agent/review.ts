@@ -1,6 +1,7 @@
 // The reviewer is a run of its own, through the same loop: a fresh context, tools that only read, the parent's budget.
 import { observationLimit } from '../context/capture.ts';
 import type { Terms } from '../core/events.ts';
+import { specOf } from '../core/model.ts';
 import { CANCELLED, type Ending, type Limits } from '../core/outcome.ts';
 import type { Review } from '../core/proof.ts';
 import { costOf, spentThisTurn } from '../core/run-state.ts';
@@ -89,7 +90,7 @@ const promptOf = ({ workspace }: Setup, { walls }: Parent) => ({
 
 const termsOf = ({ model, tools }: LoopParts, limits: Limits, { walls }: Parent): Terms => ({
   model: model.id,
-  tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+  tools: tools.map(specOf),
   customTools: [],
   checks: [],
   limits,

@@ -1,5 +1,5 @@
 import type { PromptParts, Walls } from '../core/events.ts';
-import type { Check } from '../core/outcome.ts';
+import { type Check, commandsOf } from '../core/outcome.ts';
 import { describeScope } from '../core/scope.ts';
 
 const WAYS_OF_WORKING = `You are Pawl, a coding agent. Use the tools to carry out the user's task in their workspace.
@@ -24,7 +24,7 @@ export function describeWalls({ mode, network }: Walls): string {
 }
 
 export function describeChecks(checks: readonly Check[]): string {
-  const commands = checks.map(({ command }) => `\`${command}\``).join(', ');
+  const commands = commandsOf(checks);
   return commands && `When you finish, your work is checked with ${commands}.`;
 }
 

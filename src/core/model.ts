@@ -17,6 +17,8 @@ export interface ToolSpec {
   parameters: JsonObject;
 }
 
+export const specOf = ({ name, description, parameters }: ToolSpec): ToolSpec => ({ name, description, parameters });
+
 export interface ModelRequest {
   system: string;
   tools: readonly ToolSpec[];

@@ -33,6 +33,9 @@ export interface Check {
   source: (typeof CHECK_SOURCES)[number];
 }
 
+export const commandsOf = (checks: readonly Pick<Check, 'command'>[]) =>
+  checks.map(({ command }) => `\`${command}\``).join(', ');
+
 export interface CheckResult extends Check {
   status: 'passed' | 'failed' | 'timed_out' | 'not_run';
   exitCode: number | null;

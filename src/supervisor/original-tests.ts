@@ -21,7 +21,8 @@ type Touched = ReturnType<typeof touchedIn>[number];
 export async function examineOriginals(run: Run, world: Examining, inquiry: Inquiry, wouldStand: boolean) {
   const { checks, proof } = run.state;
   const isAllowed = ({ key }: Touched) => world.allowTestChanges || proof.accepted.includes(key);
-  const sets = [touchedIn(inquiry), await touchedInThisTurn(run, inquiry)];
+  const sinceStart = touchedIn(inquiry);
+  const sets = [sinceStart, await touchedInThisTurn(run, inquiry, sinceStart)];
   const doubtful = sets.map((set) => set.filter((change) => !isAllowed(change)));
   const patches = doubtful
     .flat()
@@ -64,9 +65,13 @@ const touchedIn = ({ touched, changes }: Surveyed) =>
   });
 
 /** A test that the agent wrote in an unfinished turn is the user's too, once they have seen it and answered. */
-async function touchedInThisTurn({ state: { proof } }: Run, inquiry: Inquiry): Promise<Touched[]> {
+async function touchedInThisTurn(
+  { state: { proof } }: Run,
+  inquiry: Inquiry,
+  sinceStart: Touched[],
+): Promise<Touched[]> {
   if (!proof.turnAt || proof.turnAt === proof.settledAt) return [];
-  const known = touchedIn(inquiry).map(({ key }) => key);
+  const known = sinceStart.map(({ key }) => key);
   const isPutBack = ({ path, now }: Touched) => now && !inquiry.changes.some((change) => change.path === path);
   return touchedIn(await inquiry.since(proof.turnAt)).filter(
     (change) => !known.includes(change.key) && !isPutBack(change),

@@ -1,6 +1,6 @@
 // What the supervisor says to the user when a run ends.
 import { clip, count, formatDuration, listed } from '../core/format.ts';
-import { type Check, type CheckResult, couldNotStart, type Ending } from '../core/outcome.ts';
+import { type Check, type CheckResult, commandsOf, couldNotStart, type Ending } from '../core/outcome.ts';
 import type { Evidence } from '../core/proof.ts';
 import { nameDenials } from '../tools/shell/shell-command.ts';
 
@@ -13,9 +13,6 @@ export const failuresIn = <Kind extends Result>(results: readonly Kind[]) =>
 
 export const areAllOld = (failures: readonly Result[], atStart: Evidence['atStart']) =>
   failures.every(({ command }) => atStart.some((start) => start.command === command && start.isAllOld));
-
-export const commandsOf = (checks: readonly Pick<Check, 'command'>[]) =>
-  checks.map(({ command }) => `\`${command}\``).join(', ');
 
 export const inDoubt = ({ changedTests }: Evidence) => changedTests.filter(({ isAllowed }) => !isAllowed);
 

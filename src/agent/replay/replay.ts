@@ -2,6 +2,7 @@
 import { systemPrompt } from '../../context/prompt.ts';
 import { PawlError } from '../../core/errors.ts';
 import type { EventOf, Recorded, RunEvent, Terms } from '../../core/events.ts';
+import { specOf } from '../../core/model.ts';
 import { CANCELLED } from '../../core/outcome.ts';
 import type { Journal } from '../../core/store.ts';
 import { createHistory, type History } from '../../loop/history.ts';
@@ -77,11 +78,9 @@ function partsOf(events: Recorded[]): Part[] {
 /** The prompt and the tools' words, as this version would have made them from the same inputs. */
 function remade(start: EventOf<'run_started'>): RunEvent {
   const builtIn = todaysTools(start.prompt.workspace);
-  const tools = start.tools.map((spec) => {
-    const { name, description, parameters } =
-      (!start.customTools.includes(spec.name) && builtIn.get(spec.name)) || spec;
-    return { name, description, parameters };
-  });
+  const tools = start.tools.map((spec) =>
+    specOf((!start.customTools.includes(spec.name) && builtIn.get(spec.name)) || spec),
+  );
   return { ...start, system: systemPrompt(start.prompt), tools };
 }
 
