@@ -12,7 +12,7 @@ export async function changedFiles(setup: Setup, snapshots: Snapshots, state: Ru
   const { checkpoints, written } = state;
   const root = setup.workspace;
   const own = async () =>
-    checkpoints.length > 1 ? (await import('../workspace/history.ts')).netChanges(snapshots, checkpoints) : [];
+    checkpoints.length > 1 ? (await import('../workspace/changes/history.ts')).netChanges(snapshots, checkpoints) : [];
   // The parent's snapshots may have been pruned.
   const seen = await (state.inherited.length ? pathsSince(setup, snapshots, state).catch(own) : own());
   const unseen = written.filter((path) => !isWithin(root, path) || snapshots.isPartial());

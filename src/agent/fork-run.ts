@@ -10,7 +10,7 @@ import type { Store } from '../core/store.ts';
 import { enter, newLedger } from '../workflows/ledger.ts';
 import { STOPPED } from '../workflows/operations.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { createWorktree } from '../workspace/worktree.ts';
+import { createWorktree } from '../workspace/worktree/worktree.ts';
 import { newHeader } from './header.ts';
 import { inherit, moverFor } from './inherit.ts';
 import { openModel } from './open-model.ts';

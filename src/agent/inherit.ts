@@ -4,7 +4,7 @@ import { text } from '../core/messages.ts';
 import type { RunState } from '../core/run-state.ts';
 import type { Journal, RunHeader, Store } from '../core/store.ts';
 import { workerOf } from '../loop/recover.ts';
-import { mover } from '../workspace/relocate.ts';
+import { mover } from '../workspace/worktree/relocate.ts';
 import { copyNotes, type Notes, notesFolder } from './workflow/notes.ts';
 
 export interface Descent {

@@ -37,7 +37,7 @@ export async function prune({ folders, store, settings }: Setup): Promise<void> 
 
   for (const workspace of copies) unshareSnapshots(folders, workspace);
   for (const [snapshots, project] of touched) {
-    const { pruneSnapshots } = await import('../workspace/prune.ts');
+    const { pruneSnapshots } = await import('../workspace/store/prune.ts');
     await pruneSnapshots(
       snapshots,
       snapshotsOfRuns(store, (header) => snapshotStoreOf(folders, header.workspace) === snapshots),
@@ -57,7 +57,7 @@ export async function removeWorktrees(store: Store, folders: UserFolders, { id, 
   }
   if (!parent) workers.delete(id);
   for (const worker of workers)
-    await (await import('../workspace/branch.ts')).removeBranch(worktreeOf(folders, worker));
+    await (await import('../workspace/branch/branch.ts')).removeBranch(worktreeOf(folders, worker));
 }
 
 async function latestRuns(store: Store): Promise<string[]> {

@@ -5,9 +5,9 @@ import { NEW_RUN, type RunState } from '../core/run-state.ts';
 import type { Linked } from '../core/snapshot.ts';
 import type { ChangedFile } from '../core/versions.ts';
 import { hashOf } from '../supervisor/trials.ts';
-import { changedVersions, withBytes } from '../workspace/changed-versions.ts';
+import { changedVersions, withBytes } from '../workspace/changes/changed-versions.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { isFile, treesIn } from '../workspace/trees.ts';
+import { isFile, treesIn } from '../workspace/store/trees.ts';
 import { type Setup, snapshotsOf } from './setup.ts';
 
 /** Without `since`, from the very start. */

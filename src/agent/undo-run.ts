@@ -8,9 +8,9 @@ import type { Journal, Store } from '../core/store.ts';
 import { catchUp, removeDraft } from '../loop/catch-up.ts';
 import { checkpointOf } from '../loop/history.ts';
 import { mayBeBehind } from '../loop/trail.ts';
-import { agentDiff } from '../workspace/agent-diff.ts';
+import { agentDiff } from '../workspace/changes/agent-diff.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { applyPlan, type Plan, planRedo, planUndo } from '../workspace/undo.ts';
+import { applyPlan, type Plan, planRedo, planUndo } from '../workspace/undo/undo.ts';
 import { outingsOf } from './outings.ts';
 import { requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
 

@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { UserFolders } from '../core/folders.ts';
-import { resolveLinks, statOf } from '../workspace/disk.ts';
+import { resolveLinks, statOf } from '../workspace/files/disk.ts';
 import { workspaceFolder } from './setup.ts';
 
 /** For a fork or a worker, by its run's id. */

@@ -6,8 +6,8 @@ import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
 import type { Secret } from '../core/secret.ts';
+import { repositoryAt } from '../workspace/git/repository.ts';
 import { foldersDownTo, projectRoot } from '../workspace/project-root.ts';
-import { repositoryAt } from '../workspace/repository.ts';
 import { dotenvSecrets } from './secrets-dotenv.ts';
 import { namesCredential, secretsIn } from './secrets-recognise.ts';
 

@@ -5,7 +5,7 @@ import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { isWithin } from '../core/rules.ts';
 import type { Effect } from '../core/tool.ts';
-import { DEPENDENCIES, ignoreRules, isIgnoredIn } from '../workspace/ignore-rules.ts';
+import { DEPENDENCIES, ignoreRules, isIgnoredIn } from '../workspace/git/ignore-rules.ts';
 
 /** Other people's code, even where it is checked in, and the folders of agents, whose skills may bring an AGENTS.md. */
 const FOREIGN = new Set([

@@ -5,7 +5,7 @@ import type { EventOf } from '../core/events.ts';
 import type { RunState } from '../core/run-state.ts';
 import type { Checkpoint } from '../core/snapshot.ts';
 import { HEARTBEAT_MS } from '../core/store.ts';
-import { changedSince } from '../workspace/changed-since.ts';
+import { changedSince } from '../workspace/files/changed-since.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
 import { checkpointOf } from './history.ts';
 import { mayBeBehind, type Trail } from './trail.ts';

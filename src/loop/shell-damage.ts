@@ -28,7 +28,7 @@ export const damageIn = async (run: Run, aftermath: Aftermath): Promise<string[]
 
 async function discardedWork(run: Run, { snapshots, earlier, later, changes, created }: Aftermath): Promise<string[]> {
   if (!changes.some((change) => change.before)) return [];
-  const { findDiscarded } = await import('../workspace/discarded.ts');
+  const { findDiscarded } = await import('../workspace/changes/discarded.ts');
   const discarded = await findDiscarded(snapshots, earlier, later, created);
   if (!discarded.length) return [];
   const lost = `discarded uncommitted work in ${listed(discarded)}`;

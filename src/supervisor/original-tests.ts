@@ -4,7 +4,7 @@ import type { CheckResult, TestReport } from '../core/outcome.ts';
 import type { Evidence } from '../core/proof.ts';
 import { sha256 } from '../journal/blobs.ts';
 import type { Run } from '../loop/run.ts';
-import { patchBetween } from '../workspace/changed-versions.ts';
+import { patchBetween } from '../workspace/changes/changed-versions.ts';
 import type { Examining, Inquiry, Surveyed } from './inquiry.ts';
 import { ageOfFailures } from './old-failures.ts';
 import { asRun } from './run-check.ts';

@@ -3,7 +3,7 @@ import { clip, listed } from '../core/format.ts';
 import type { CheckResult } from '../core/outcome.ts';
 import type { Review } from '../core/proof.ts';
 import type { ChangedFile } from '../core/versions.ts';
-import { patchBetween } from '../workspace/changed-versions.ts';
+import { patchBetween } from '../workspace/changes/changed-versions.ts';
 
 const MAX_FINDINGS_CHARS = 6000;
 

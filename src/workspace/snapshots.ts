@@ -7,18 +7,18 @@ import type { Variables } from '../core/folders.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Archive } from '../core/store.ts';
 import { takeTurns } from '../core/timing.ts';
-import { breather } from './breathe.ts';
-import { onDisk, resolveLinks, within } from './disk.ts';
-import { withoutProgramsIn } from './git.ts';
-import { LIMITS, type Limits } from './limits.ts';
-import type { FolderNode } from './nodes.ts';
-import type { Objects } from './objects.ts';
-import { repositoryAround } from './repository.ts';
-import type { Scanner } from './scanner.ts';
-import { storeError } from './store-folder.ts';
-import { type FileChange, isFileChange, type Trees, treesIn } from './trees.ts';
+import { breather } from './files/breathe.ts';
+import { onDisk, resolveLinks, within } from './files/disk.ts';
+import { withoutProgramsIn } from './git/git.ts';
+import { repositoryAround } from './git/repository.ts';
+import { LIMITS, type Limits } from './scan/limits.ts';
+import type { FolderNode } from './scan/nodes.ts';
+import type { Scanner } from './scan/scanner.ts';
+import type { Objects } from './store/objects.ts';
+import { storeError } from './store/store-folder.ts';
+import { type FileChange, isFileChange, type Trees, treesIn } from './store/trees.ts';
 
-export type { Entry, FileChange } from './trees.ts';
+export type { Entry, FileChange } from './store/trees.ts';
 
 export interface SnapshotOptions {
   root: string;
@@ -71,8 +71,8 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
   function store(): Promise<Store> {
     opening ??= (
       shared
-        ? import('./archived.ts').then(({ openArchived }) => openArchived(shared.archive, folder, shared.earlier))
-        : import('./objects.ts').then(({ openObjects }) => openObjects(folder))
+        ? import('./store/archived.ts').then(({ openArchived }) => openArchived(shared.archive, folder, shared.earlier))
+        : import('./store/objects.ts').then(({ openObjects }) => openObjects(folder))
     ).then(
       (objects) => ({ objects, trees: treesIn(objects) }),
       (error: unknown) => {
@@ -86,7 +86,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
   async function scan(thorough = false, signal?: AbortSignal) {
     signal?.throwIfAborted();
     const { objects } = await store();
-    scanner ??= (await import('./scanner.ts')).scannerFor({
+    scanner ??= (await import('./scan/scanner.ts')).scannerFor({
       root,
       folder,
       skip,
@@ -107,7 +107,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
     const snapshot = await (await scan(thorough, signal)).scanner.snapshot();
     if (!shared) return snapshot;
     if (archived !== snapshot.id)
-      await (await import('./archived.ts')).archiveSnapshot(shared.archive, await store(), snapshot.id);
+      await (await import('./store/archived.ts')).archiveSnapshot(shared.archive, await store(), snapshot.id);
     archived = snapshot.id;
     await shared.onTaken?.(root, snapshot);
     return snapshot;
@@ -138,7 +138,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
         const relative = within(root, real);
         if (relative === undefined) return false;
         const { tree } = await scan();
-        const { losesNothing } = await import('./is-held.ts');
+        const { losesNothing } = await import('./scan/is-held.ts');
         return losesNothing(tree, relative, first ?? tree);
       }),
     isPartial: () => scanner?.isPartial() ?? false,

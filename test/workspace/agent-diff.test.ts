@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { agentDiff } from '../../src/workspace/agent-diff.ts';
+import { agentDiff } from '../../src/workspace/changes/agent-diff.ts';
 import { treeOf, workspace } from './support.ts';
 
 test('git apply turns the old files into the new', async () => {

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { createWorktree } from '../../src/workspace/worktree.ts';
+import { createWorktree } from '../../src/workspace/worktree/worktree.ts';
 import { onEachBackEnd, sandboxed } from '../environments/sandbox/support.ts';
 import { branchOf } from './branch-support.ts';
 import { type Workspace, workspace } from './support.ts';

@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { withMarkers } from '../../src/workspace/conflict-markers.ts';
-import { mergeLines } from '../../src/workspace/merge-lines.ts';
+import { withMarkers } from '../../src/workspace/branch/conflict-markers.ts';
+import { mergeLines } from '../../src/workspace/changes/merge-lines.ts';
 import { writeFiles } from '../support/project.ts';
 import { branchOf } from './branch-support.ts';
 import { apply, editOf, FILES, PLAIN } from './random-edits.ts';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { openBranch } from '../../src/workspace/branch.ts';
+import { openBranch } from '../../src/workspace/branch/branch.ts';
 import type { Snapshots } from '../../src/workspace/snapshots.ts';
 import { treeOf, type Workspace } from './support.ts';
 

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { removeBranch } from '../../src/workspace/branch.ts';
-import { withMarkers } from '../../src/workspace/conflict-markers.ts';
-import { pruneSnapshots } from '../../src/workspace/prune.ts';
-import { createWorktree } from '../../src/workspace/worktree.ts';
+import { removeBranch } from '../../src/workspace/branch/branch.ts';
+import { withMarkers } from '../../src/workspace/branch/conflict-markers.ts';
+import { pruneSnapshots } from '../../src/workspace/store/prune.ts';
+import { createWorktree } from '../../src/workspace/worktree/worktree.ts';
 import { latin1 } from '../support/project.ts';
 import { branchOf, numbered } from './branch-support.ts';
 import { treeOf, workspace } from './support.ts';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { changedSince } from '../../src/workspace/changed-since.ts';
-import { findDiscarded } from '../../src/workspace/discarded.ts';
+import { findDiscarded } from '../../src/workspace/changes/discarded.ts';
+import { changedSince } from '../../src/workspace/files/changed-since.ts';
 import { type Workspace, workspace } from './support.ts';
 
 async function discardedBy(w: Workspace, command: string) {

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { netChanges } from '../../src/workspace/history.ts';
+import { netChanges } from '../../src/workspace/changes/history.ts';
 import { writeFiles } from '../support/project.ts';
 import { apply, type Edit, editOf, FILES, PLAIN, path } from './random-edits.ts';
 import { treeOf, workspace } from './support.ts';

@@ -1,7 +1,7 @@
 import { chmodSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { netChanges } from '../../src/workspace/history.ts';
+import { netChanges } from '../../src/workspace/changes/history.ts';
 import { writeFiles } from '../support/project.ts';
 import { workspace } from './support.ts';
 

@@ -8,9 +8,9 @@ import { deflateRawSync } from 'node:zlib';
 import { buildSync } from 'esbuild';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { pruneSnapshots } from '../../src/workspace/prune.ts';
 import type { Snapshots } from '../../src/workspace/snapshots.ts';
-import { createWorktree } from '../../src/workspace/worktree.ts';
+import { pruneSnapshots } from '../../src/workspace/store/prune.ts';
+import { createWorktree } from '../../src/workspace/worktree/worktree.ts';
 import { REPOSITORY, writeFiles } from '../support/project.ts';
 import { treeOf, type Workspace, workspace } from './support.ts';
 
@@ -95,7 +95,7 @@ test('every snapshot that was reported survives SIGKILLs of runs that share the 
   const script = join(w.base, 'run.cjs');
   const contents = `import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
     import { openSnapshots } from './src/workspace/snapshots.ts';
-    import { pruneSnapshots } from './src/workspace/prune.ts';
+    import { pruneSnapshots } from './src/workspace/store/prune.ts';
     const [root, folder, log] = process.argv.slice(2);
     function* reported() { for (const line of readFileSync(log, 'utf8').split('\\n')) yield line.slice(0, 64); }
     mkdirSync(root);

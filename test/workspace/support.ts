@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Checkpoint } from '../../src/core/snapshot.ts';
 import { openSnapshots, type SnapshotOptions } from '../../src/workspace/snapshots.ts';
-import { applyPlan, planRedo, planUndo } from '../../src/workspace/undo.ts';
+import { applyPlan, planRedo, planUndo } from '../../src/workspace/undo/undo.ts';
 import { type Files, project } from '../support/project.ts';
 
 export type Workspace = ReturnType<typeof workspace>;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { encodeTree, type TreeEntry, treesIn } from '../../src/workspace/trees.ts';
+import { encodeTree, type TreeEntry, treesIn } from '../../src/workspace/store/trees.ts';
 
 /** A store whose snapshot `n` is one folder of `size` files, of which only the first differs from the others'. */
 function versionsOfFolder(size: number) {

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { planChanges } from '../../src/workspace/trial-changes.ts';
-import { copyWithChanges, limitedCopier } from '../../src/workspace/trial-files.ts';
+import { planChanges } from '../../src/workspace/trial/changes.ts';
+import { copyWithChanges, limitedCopier } from '../../src/workspace/trial/files.ts';
 import { file, link } from '../agent/trial-support.ts';
 import { project } from '../support/project.ts';
 

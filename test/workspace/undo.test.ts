@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { netChanges } from '../../src/workspace/history.ts';
-import { mergeLines } from '../../src/workspace/merge-lines.ts';
-import { applyPlan, planUndo } from '../../src/workspace/undo.ts';
+import { netChanges } from '../../src/workspace/changes/history.ts';
+import { mergeLines } from '../../src/workspace/changes/merge-lines.ts';
+import { applyPlan, planUndo } from '../../src/workspace/undo/undo.ts';
 import { latin1 } from '../support/project.ts';
 import { workspace } from './support.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { findDiscarded } from '../../src/workspace/discarded.ts';
-import { createWorktree } from '../../src/workspace/worktree.ts';
+import { findDiscarded } from '../../src/workspace/changes/discarded.ts';
+import { createWorktree } from '../../src/workspace/worktree/worktree.ts';
 import { treeOf, workspace } from './support.ts';
 
 test("in git: the snapshot's commit and files, with today's dependencies", async () => {

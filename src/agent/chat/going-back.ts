@@ -2,7 +2,7 @@
 import { usageError } from '../../core/errors.ts';
 import { NEW_RUN, nextState, spendSince } from '../../core/run-state.ts';
 import { mayBeBehind } from '../../loop/trail.ts';
-import { readLedger } from '../../workspace/history.ts';
+import { readLedger } from '../../workspace/changes/history.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import { forkRun } from '../fork-run.ts';
 import { newHeader } from '../header.ts';

@@ -8,10 +8,10 @@ import { UNSANDBOXED } from '../../core/rules.ts';
 import { waitFor } from '../../core/timing.ts';
 import { localEnvironment } from '../../environments/local.ts';
 import { adapting, borrowed } from '../../environments/wrappers.ts';
-import { nameFromBytes, nameToBytes } from '../../workspace/disk.ts';
-import { relocation } from '../../workspace/relocate.ts';
-import { copyWithChanges } from '../../workspace/trial-files.ts';
-import { ownBuildFolders, relocatedVariables } from '../../workspace/trial-variables.ts';
+import { nameFromBytes, nameToBytes } from '../../workspace/files/disk.ts';
+import { copyWithChanges } from '../../workspace/trial/files.ts';
+import { ownBuildFolders, relocatedVariables } from '../../workspace/trial/variables.ts';
+import { relocation } from '../../workspace/worktree/relocate.ts';
 import type { Trial } from './trial.ts';
 
 const PROBE_DEADLINE_MS = 30_000;

@@ -4,9 +4,9 @@ import type { Environment } from '../../core/environment.ts';
 import type { Boundary } from '../../environments/boundary.ts';
 import { type Container, type ContainerOptions, openContainer } from '../../environments/container/open-container.ts';
 import { saveImage } from '../../environments/container/saved-image.ts';
-import { statOf } from '../../workspace/disk.ts';
-import { reshapedBy } from '../../workspace/trial-changes.ts';
-import { copyWithChanges } from '../../workspace/trial-files.ts';
+import { statOf } from '../../workspace/files/disk.ts';
+import { reshapedBy } from '../../workspace/trial/changes.ts';
+import { copyWithChanges } from '../../workspace/trial/files.ts';
 import type { Trial } from './trial.ts';
 import { withinWalls } from './within-walls.ts';
 

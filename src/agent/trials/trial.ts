@@ -6,9 +6,9 @@ import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Override } from '../../core/versions.ts';
 import { makeTrialFolder, sweepTrials } from '../../environments/trial-folder.ts';
-import { resolveLinks, statOf } from '../../workspace/disk.ts';
-import { planChanges, type TrialChanges } from '../../workspace/trial-changes.ts';
-import { foldersOfTrial } from '../../workspace/trial-files.ts';
+import { resolveLinks, statOf } from '../../workspace/files/disk.ts';
+import { planChanges, type TrialChanges } from '../../workspace/trial/changes.ts';
+import { foldersOfTrial } from '../../workspace/trial/files.ts';
 
 export interface TrialRequest {
   root: string;

@@ -9,7 +9,7 @@ import { openPurse } from '../../guards/shared-budget.ts';
 import { nobodyToAsk } from '../../loop/approvals.ts';
 import type { Run } from '../../loop/run.ts';
 import { enter, jobId, newLedger } from '../../workflows/ledger.ts';
-import { removeBranch } from '../../workspace/branch.ts';
+import { removeBranch } from '../../workspace/branch/branch.ts';
 import { newHeader } from '../header.ts';
 import { WORKER_DEFAULTS } from '../settings/settings.ts';
 import { worktreeOf } from '../worktrees.ts';

@@ -8,7 +8,7 @@ import type { Purse } from '../../guards/shared-budget.ts';
 import type { Approver } from '../../loop/approvals.ts';
 import type { Extension } from '../../loop/extension.ts';
 import type { Run } from '../../loop/run.ts';
-import type { Branch } from '../../workspace/branch.ts';
+import type { Branch } from '../../workspace/branch/branch.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import type { Redaction } from '../redaction.ts';
 import type { Setup } from '../setup.ts';

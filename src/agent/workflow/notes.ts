@@ -3,9 +3,9 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import type { Store } from '../../core/store.ts';
-import { breather } from '../../workspace/breathe.ts';
-import { copyFolder } from '../../workspace/copy-folder.ts';
-import { namesIn, readPlainFile, statOf } from '../../workspace/disk.ts';
+import { breather } from '../../workspace/files/breathe.ts';
+import { copyFolder } from '../../workspace/files/copy-folder.ts';
+import { namesIn, readPlainFile, statOf } from '../../workspace/files/disk.ts';
 
 const MOST_RECORDED_BYTES = 64 * 1024;
 

@@ -5,7 +5,7 @@ import { decodeDocument } from '../../core/encoding.ts';
 import { attempt } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
 import type { RunFile } from '../../workflows/flow.ts';
-import { readPlainFile } from '../../workspace/disk.ts';
+import { readPlainFile } from '../../workspace/files/disk.ts';
 
 /** An agent can write in that folder, so a link there is never followed. */
 export function fileIn(folder: string, name: string): RunFile {

@@ -11,7 +11,7 @@ import type { Shape } from '../../workflows/answers.ts';
 import type { AgentResult } from '../../workflows/flow.ts';
 import { enter } from '../../workflows/ledger.ts';
 import { Asking, type Commission, type World } from '../../workflows/open-flow.ts';
-import { applyPlan, planUndo } from '../../workspace/undo.ts';
+import { applyPlan, planUndo } from '../../workspace/undo/undo.ts';
 import { isOffered } from '../extensions/offered.ts';
 import { rolesFor } from '../extensions/workers.ts';
 import { withInherited } from '../run-changes.ts';

@@ -5,7 +5,7 @@ import { isEnvFile } from '../../extensions/secrets.ts';
 import { newRunId } from '../../journal/file-store.ts';
 import { dayOf, dropDayIfUnused, postgresArchive } from '../../journal/postgres/archive.ts';
 import { postgresStore } from '../../journal/postgres/store.ts';
-import { removeTree } from '../../workspace/remove-tree.ts';
+import { removeTree } from '../../workspace/files/remove-tree.ts';
 import type { Backend } from '../common/service/backend.ts';
 import { continueRun } from '../common/service/continue-run.ts';
 import { readProgress } from '../common/service/progress.ts';

@@ -7,10 +7,10 @@ import { attempt } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import type { Archive } from '../../core/store.ts';
-import { archiveSnapshot } from '../../workspace/archived.ts';
-import { type BranchState, partsOf, readState } from '../../workspace/branch-state.ts';
-import { openObjects } from '../../workspace/objects.ts';
-import { treesIn } from '../../workspace/trees.ts';
+import { type BranchState, partsOf, readState } from '../../workspace/branch/state.ts';
+import { archiveSnapshot } from '../../workspace/store/archived.ts';
+import { openObjects } from '../../workspace/store/objects.ts';
+import { treesIn } from '../../workspace/store/trees.ts';
 import type { LocalFiles } from './local-files.ts';
 
 export interface Seen extends Pick<Snapshot, 'id' | 'head'> {

@@ -5,9 +5,9 @@ import { workspaceFolder } from '../../agent/setup.ts';
 import { worktreeOf } from '../../agent/worktrees.ts';
 import { attempt } from '../../core/errors.ts';
 import type { UserFolders } from '../../core/folders.ts';
-import { removeBranch } from '../../workspace/branch.ts';
-import { readState } from '../../workspace/branch-state.ts';
-import { removeTree } from '../../workspace/remove-tree.ts';
+import { removeBranch } from '../../workspace/branch/branch.ts';
+import { readState } from '../../workspace/branch/state.ts';
+import { removeTree } from '../../workspace/files/remove-tree.ts';
 
 const namesIn = (folder: string) => attempt(() => readdirSync(folder)) ?? [];
 

@@ -6,7 +6,7 @@ import { attempt } from '../../core/errors.ts';
 import type { Recorded } from '../../core/events.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { literal } from '../../workspace/compiled-from.ts';
+import { literal } from '../../workspace/trial/compiled-from.ts';
 
 /** The fields of events that Pawl itself acts on. */
 const FIELDS = ['wrote', 'saw', 'path', 'backup', 'leftIn', 'question', 'grants', 'settings'];

@@ -5,7 +5,7 @@ import type { UserFolders } from '../../core/folders.ts';
 import { isEnvFile } from '../../extensions/secrets.ts';
 import { dotenvSecrets } from '../../extensions/secrets-dotenv.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import { isFile } from '../../workspace/trees.ts';
+import { isFile } from '../../workspace/store/trees.ts';
 import type { Changes, RunRecord } from './data.ts';
 import { changesIn } from './queries/outline.ts';
 

@@ -7,7 +7,7 @@ import type { FileVersion } from '../../../core/versions.ts';
 import { statOf } from '../../../environments/sandbox/host-files.ts';
 import { removeFolder } from '../../../environments/sandbox/run-folder.ts';
 import { sha256 } from '../../../journal/blobs.ts';
-import { parentsOf, readPlainFile } from '../../../workspace/disk.ts';
+import { parentsOf, readPlainFile } from '../../../workspace/files/disk.ts';
 
 /** By relative path. Undefined removes the file. */
 export type Files = Map<string, FileVersion | undefined>;

@@ -1,7 +1,7 @@
 import { loadRun } from '../../../agent/stored-run.ts';
 import { clip } from '../../../core/format.ts';
-import { agentDiff } from '../../../workspace/agent-diff.ts';
-import { binaryPatch } from '../../../workspace/binary-patch.ts';
+import { agentDiff } from '../../../workspace/changes/agent-diff.ts';
+import { binaryPatch } from '../../../workspace/changes/binary-patch.ts';
 import { auditRecords } from '../../common/export/audit.ts';
 import { jsonText } from '../../common/export/json-text.ts';
 import { markdownReceipt } from '../../common/receipt.ts';

@@ -9,7 +9,7 @@ import type { Variables } from '../../../core/folders.ts';
 import { sleep } from '../../../core/timing.ts';
 import { fileStore } from '../../../journal/file-store.ts';
 import { tailOf } from '../../../journal/tail.ts';
-import { removeTree } from '../../../workspace/remove-tree.ts';
+import { removeTree } from '../../../workspace/files/remove-tree.ts';
 import { readTree, runsOf } from '../../common/export/run-tree.ts';
 import type { Backend } from '../../common/service/backend.ts';
 import { isStored } from '../../common/service/progress.ts';

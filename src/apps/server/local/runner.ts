@@ -8,7 +8,7 @@ import { attempt, messageOf } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
 import { sleep } from '../../../core/timing.ts';
 import { fileStore } from '../../../journal/file-store.ts';
-import { removeTree } from '../../../workspace/remove-tree.ts';
+import { removeTree } from '../../../workspace/files/remove-tree.ts';
 import { settle } from '../../common/service/budgets.ts';
 import { continueRun } from '../../common/service/continue-run.ts';
 import { openRepositories } from '../../common/service/repositories.ts';

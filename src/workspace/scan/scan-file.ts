@@ -1,0 +1,55 @@
+import { readlinkSync, type Stats } from 'node:fs';
+import { isMissing } from '../../core/errors.ts';
+import { identityOf, onDisk, readPlainFile, stampOf } from '../files/disk.ts';
+import type { Objects } from '../store/objects.ts';
+import type { Entry } from '../store/trees.ts';
+import type { Limits } from './limits.ts';
+import type { Node } from './nodes.ts';
+import { cacheKey, type StatCache } from './stat-cache.ts';
+
+export interface FileScan {
+  objects: Objects;
+  limits: Limits;
+  statCache: StatCache;
+  /** Counted up as the scan goes. */
+  used: { paths: number; bytes: number; filesRead: number };
+}
+
+/** File times are coarse: a file written this recently could be written again without its stamp moving. */
+const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2500 : 25);
+
+/** Reads the file, or the link, only if its stamp is new. An included file is held even past the workspace's cap. */
+export async function scanFile(
+  { objects, limits, statCache, used }: FileScan,
+  { path, stats, isIgnored, isIncluded }: { path: string; stats: Stats; isIgnored: boolean; isIncluded: boolean },
+  old: Node | undefined,
+): Promise<Node | undefined> {
+  const stamp = stampOf(stats);
+  const held = old?.type === 'file' ? old : undefined;
+  const known = held?.stamp === stamp ? held.entry.id : statCache.get(cacheKey(path, stamp));
+  let id = known && objects.has(known) ? known : undefined;
+  if (held?.stamp === stamp && id && isIgnored === Boolean(held.entry.isIgnored)) return held;
+
+  const growth = stats.size - (held?.bytes ?? 0);
+  if (stats.size > limits.fileBytes) return { type: 'unheld', why: 'large', stamp };
+  const isFull = used.bytes + growth > limits.totalBytes || used.paths >= limits.paths;
+  if (isFull && !held && !isIncluded) return { type: 'unheld', why: 'capped', stamp };
+  used.bytes += growth;
+
+  const isLink = stats.isSymbolicLink();
+  const isSettled = id !== undefined || !isRecent(stats);
+  if (!id) {
+    let bytes: Buffer | undefined;
+    try {
+      bytes = isLink ? readlinkSync(onDisk(path), 'buffer') : readPlainFile(path, limits.fileBytes);
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+    }
+    if (!bytes) return { type: 'unheld', why: 'unreadable', stamp };
+    used.filesRead++;
+    id = await objects.put(bytes);
+  }
+  const entry: Entry = { kind: isLink ? 'link' : 'file', mode: isLink ? 0o777 : stats.mode & 0o7777, id };
+  if (isIgnored) entry.isIgnored = true;
+  return { type: 'file', entry, identity: identityOf(stats), bytes: stats.size, stamp: isSettled ? stamp : undefined };
+}
