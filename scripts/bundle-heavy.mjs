@@ -21,8 +21,8 @@ export const leaveOutHeavyLibraries = (folder) => ({
         ? { path: `${folder}/${BUNDLES[path]}.mjs`, external: true }
         : { errors: [{ text: `Load ${path} by its main entry, with await import(): only that has a bundle.` }] },
     );
-    bundler.onResolve({ filter: /^\.\/traces\.ts$/ }, ({ importer }) =>
-      importer.endsWith('/telemetry/tracer.ts') ? { path: `${folder}/traces.mjs`, external: true } : undefined,
+    bundler.onResolve({ filter: /\/telemetry\/traces\.ts$/ }, ({ importer }) =>
+      importer.endsWith('/events/tracer.ts') ? { path: `${folder}/traces.mjs`, external: true } : undefined,
     );
   },
 });
@@ -53,7 +53,7 @@ export async function bundleHeavyLibraries(common) {
   }
   // OpenTelemetry's SDK is bundled with the code that uses it, which leaves most of it out.
   await bundle('traces', {
-    entryPoints: ['src/agent/telemetry/traces.ts'],
+    entryPoints: ['src/extensions/telemetry/traces.ts'],
     mainFields: ['module', 'main'],
     conditions: ['module'],
   });

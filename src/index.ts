@@ -1,6 +1,6 @@
 // The library. Whatever is exported here is supported in every later release, so the list stays short.
 export { type Agent, createAgent } from './agent/create-agent.ts';
-export type { AgentEvent, RunResult } from './agent/event-schema.ts';
+export type { AgentEvent, RunResult } from './agent/events/event-schema.ts';
 export type { AgentOptions } from './agent/options.ts';
 export type { Environment } from './core/environment.ts';
 export type { Answer, Question } from './core/guard.ts';

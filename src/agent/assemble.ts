@@ -16,20 +16,20 @@ import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import type { Trail } from '../loop/trail.ts';
 import type { Supervision } from '../supervisor/supervision.ts';
-import type { TrialGround } from '../supervisor/trials.ts';
+import type { TrialGround } from '../supervisor/trials/run-trial.ts';
 import { builtInTools, type ToolMemory } from '../tools/built-in.ts';
 import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
 import type { Snapshots } from '../workspace/snapshots.ts';
-import { changedFiles } from './changed-files.ts';
 import { isCodeActions } from './extensions/code.ts';
 import { isOffered, withExtensions } from './extensions/offered.ts';
-import { permissionGuardFor, permissionsFor } from './permitting.ts';
-import type { Redaction } from './redaction.ts';
+import { changedFiles } from './parts/changed-files.ts';
+import { permissionGuardFor, permissionsFor } from './parts/permitting.ts';
+import type { Redaction } from './parts/redaction.ts';
+import { afterEditHook, supervisionFor } from './parts/supervision.ts';
 import { recordable } from './settings/recorded.ts';
 import { limitsOf } from './settings/settings.ts';
 import { localUser, type Setup } from './setup.ts';
-import { afterEditHook, supervisionFor } from './supervision.ts';
 
 /** What has been opened for a run, and is closed by whoever opened it. */
 export interface Opened {

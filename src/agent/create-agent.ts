@@ -1,5 +1,5 @@
 import { usageError } from '../core/errors.ts';
-import type { RunResult } from './event-schema.ts';
+import type { RunResult } from './events/event-schema.ts';
 import type { AgentOptions, Resumption } from './options.ts';
 import { runTask } from './run-task.ts';
 import { setUp } from './setup.ts';
@@ -23,7 +23,7 @@ export function createAgent(options: AgentOptions = {}): Agent {
     // Set up afresh, so that each run has the rules that the one before may have saved.
     run: async (task, { signal } = {}) => runTask(setUp({ ...options, cwd: workspace }), task, signal),
     async resume(runId, resumption = {}) {
-      const { holding } = await import('./stored-run.ts');
+      const { holding } = await import('./runs/stored-run.ts');
       const { resumeRun } = await import('./resume-run.ts');
       const { setUpAgain } = await import('./set-up-again.ts');
       return holding(store, runId, (stored, journal) =>

@@ -4,7 +4,7 @@ import type { Answer, Question } from '../core/guard.ts';
 import type { Model, ModelRole } from '../core/model.ts';
 import type { Tool } from '../core/tool.ts';
 import type { Workflow } from '../workflows/flow.ts';
-import type { AgentEvent } from './event-schema.ts';
+import type { AgentEvent } from './events/event-schema.ts';
 import type { Settings } from './settings/settings.ts';
 
 /** What is not given here comes from variables and settings files, as it does for the command. */

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { BUILT_IN } from '../tools/built-in.ts';
 import { createSeenFiles } from '../tools/files/seen-files.ts';
 import { createJobs } from '../tools/shell/jobs.ts';
-import { eventSchema } from './event-schema.ts';
+import { eventSchema } from './events/event-schema.ts';
 import { POLICY_FIELDS } from './settings/policy.ts';
 import { FIELDS, type Field } from './settings/schema.ts';
 import { DEFAULTS } from './settings/settings.ts';

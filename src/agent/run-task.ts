@@ -1,9 +1,9 @@
 // A new run.
 import type { RunHeader } from '../core/store.ts';
+import { newHeader } from '../journal/new-header.ts';
 import { conduct } from './conduct.ts';
-import type { RunResult } from './event-schema.ts';
-import { newHeader } from './header.ts';
-import { newOpening } from './new-opening.ts';
+import type { RunResult } from './events/event-schema.ts';
+import { newOpening } from './opening/new-opening.ts';
 import type { Setup } from './setup.ts';
 import { checkTask } from './task.ts';
 
@@ -26,4 +26,4 @@ export async function runTask(
 }
 
 /** Housekeeping: if it fails, the next run tries again. */
-const pruneQuietly = (setup: Setup) => import('./prune.ts').then(({ prune }) => prune(setup)).catch(() => {});
+const pruneQuietly = (setup: Setup) => import('./runs/prune.ts').then(({ prune }) => prune(setup)).catch(() => {});

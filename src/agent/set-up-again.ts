@@ -3,10 +3,10 @@ import { PawlError, usageError } from '../core/errors.ts';
 import type { Terms } from '../core/events.ts';
 import type { Trail } from '../loop/trail.ts';
 import type { AgentOptions } from './options.ts';
+import { requireOwnRun, requireWorkspace, type StoredRun } from './runs/stored-run.ts';
 import { alsoIn } from './settings/permissions.ts';
 import { fromRecord, withoutCredentials } from './settings/recorded.ts';
 import { type Setup, setUp } from './setup.ts';
-import { requireOwnRun, requireWorkspace, type StoredRun } from './stored-run.ts';
 
 /** The run's own settings, under those that `options` gives. */
 export function setUpAgain(options: AgentOptions, stored: Pick<StoredRun, 'header' | 'trail'>): Setup {

@@ -19,13 +19,13 @@ import type { Workflow } from '../workflows/flow.ts';
 import { projectRoot } from '../workspace/project-root.ts';
 import { openSnapshots } from '../workspace/snapshots.ts';
 import type { Attendance } from './attendance.ts';
+import type { TeamEvent } from './events/team-events.ts';
 import type { Host } from './host.ts';
 import type { AgentOptions } from './options.ts';
 import { confirmedChecks } from './settings/confirmed-checks.ts';
 import { type LoadedSettings, loadSettings, type Sources } from './settings/load.ts';
 import { checkSettings } from './settings/schema.ts';
 import { typedKeys, withTypedKeys } from './settings/typed-keys.ts';
-import type { TeamEvent } from './team-events.ts';
 import type { Duty } from './workers/duty.ts';
 
 /** An agent's options, checked, with settings read and gaps filled. Nothing has been started or written yet. */

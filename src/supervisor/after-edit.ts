@@ -11,7 +11,7 @@ import type { Run } from '../loop/run.ts';
 import { newFindings } from './findings.ts';
 import { asRun, runCheck } from './run-check.ts';
 import { compareFailures } from './tests/report.ts';
-import { runTrial, startOf, type TrialGround } from './trials.ts';
+import { runTrial, startOf, type TrialGround } from './trials/run-trial.ts';
 import { describeFailure } from './verdicts.ts';
 
 /** These run after every edit. One that takes longer belongs among the checks. */

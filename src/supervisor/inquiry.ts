@@ -7,7 +7,7 @@ import type { Mark, Variant } from '../core/proof.ts';
 import type { ChangedFile, Override } from '../core/versions.ts';
 import type { Run } from '../loop/run.ts';
 import { type Survey, surveyTests } from './tests/survey.ts';
-import { runTrial, startOf, type TrialGround } from './trials.ts';
+import { runTrial, startOf, type TrialGround } from './trials/run-trial.ts';
 
 export interface Examining extends TrialGround {
   allowTestChanges: boolean;

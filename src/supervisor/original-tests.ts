@@ -9,7 +9,7 @@ import type { Examining, Inquiry, Surveyed } from './inquiry.ts';
 import { ageOfFailures } from './old-failures.ts';
 import { asRun } from './run-check.ts';
 import { NOT_LOADED, SEPARATOR } from './tests/output/findings.ts';
-import { hashOf } from './trials.ts';
+import { hashOf } from './trials/run-trial.ts';
 import { areAllOld, describeFailure, failuresIn } from './verdicts.ts';
 
 const MAX_DIFF_CHARS = 40_000;

@@ -6,10 +6,10 @@ import { rgPath } from '@vscode/ripgrep';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import type { Boundary } from '../../src/environments/boundary.ts';
 import { openContainer } from '../../src/environments/container/open-container.ts';
-import { file, leftovers, said, stateOf, trialsOf } from '../agent/trial-support.ts';
 import { begin, boundaryOf, CONTAINER, run } from '../environments/conformance-open.ts';
 import { conforms } from '../environments/conformance-suite.ts';
 import { PATIENTLY, sleepers, uniqueSeconds } from '../environments/owner.ts';
+import { file, leftovers, said, stateOf, trialsOf } from '../supervisor/trial-support.ts';
 import { type Project, project, writeFiles } from '../support/project.ts';
 
 const hasPodman = spawnSync('podman', ['--version']).status === 0;

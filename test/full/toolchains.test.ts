@@ -9,8 +9,8 @@ import { promisify } from 'node:util';
 import { expect, it } from 'vitest';
 import { removeFolder } from '../../src/environments/sandbox/run-folder.ts';
 import type { BackEnd } from '../../src/environments/sandbox/sandbox.ts';
-import { sandboxTrials } from '../agent/trial-support.ts';
 import { onEachBackEnd, run, serve, withoutOverlays } from '../environments/sandbox/support.ts';
+import { sandboxTrials } from '../supervisor/trial-support.ts';
 import { IS_BRIEF } from '../support/brief.ts';
 import { type Files, project, writeFiles } from '../support/project.ts';
 

@@ -4,8 +4,8 @@ import { spawnSync } from 'node:child_process';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { file, sandboxTrials, stateOf, type Trials, trialsOf } from '../agent/trial-support.ts';
 import { onEachBackEnd, run, withoutOverlays } from '../environments/sandbox/support.ts';
+import { file, sandboxTrials, stateOf, type Trials, trialsOf } from '../supervisor/trial-support.ts';
 import { type Files, type Project, project } from '../support/project.ts';
 
 const MANAGERS = { RUSTUP_HOME: join(userInfo().homedir, '.rustup'), PYENV_ROOT: join(userInfo().homedir, '.pyenv') };

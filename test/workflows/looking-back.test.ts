@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { prune } from '../../src/agent/prune.ts';
+import { prune } from '../../src/agent/runs/prune.ts';
 import { setUp } from '../../src/agent/setup.ts';
 import { PAWL, pawl, start } from '../support/command.ts';
 import { eventsOf, logOf } from '../support/crash.ts';

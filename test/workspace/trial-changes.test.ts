@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { planChanges } from '../../src/workspace/trial/changes.ts';
 import { copyWithChanges, limitedCopier } from '../../src/workspace/trial/files.ts';
-import { file, link } from '../agent/trial-support.ts';
+import { file, link } from '../supervisor/trial-support.ts';
 import { project } from '../support/project.ts';
 
 it('takes away what was compiled from a file that differs, and nothing else', () => {

@@ -6,10 +6,10 @@ import type { Ending } from '../../core/outcome.ts';
 import { NEW_RUN, nextState, type RunState, repliesOf, spendSince } from '../../core/run-state.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { usedSince } from '../../core/tree.ts';
-import type { RunResult } from '../event-schema.ts';
-import { toPublic } from '../public-events.ts';
-import { publicUsage, publicWorker, toResult } from '../public-result.ts';
-import { toTeamEvent } from '../team-events.ts';
+import type { RunResult } from '../events/event-schema.ts';
+import { toPublic } from '../events/public-events.ts';
+import { publicUsage, publicWorker, toResult } from '../events/public-result.ts';
+import { toTeamEvent } from '../events/team-events.ts';
 import type { ChatEvent } from './chat.ts';
 
 export const MOST_DIFF_BYTES = MIB;

@@ -6,13 +6,13 @@ import type { Said } from '../../core/messages.ts';
 import type { Effort } from '../../core/model.ts';
 import type { Check, Limits } from '../../core/outcome.ts';
 import type { Network, SandboxMode } from '../../core/rules.ts';
-import type { AgentEvent, RunResult } from '../event-schema.ts';
+import type { AgentEvent, RunResult } from '../events/event-schema.ts';
+import type { TeamEvent } from '../events/team-events.ts';
 import type { ServerReport } from '../extensions/mcp-report.ts';
-import type { Listed } from '../find-runs.ts';
 import type { AgentOptions } from '../options.ts';
+import type { Listed } from '../runs/find-runs.ts';
+import type { Undone } from '../runs/undo-run.ts';
 import type { Setup } from '../setup.ts';
-import type { TeamEvent } from '../team-events.ts';
-import type { Undone } from '../undo-run.ts';
 
 export type { Listed };
 

@@ -3,7 +3,7 @@ import { usageError } from '../../core/errors.ts';
 import { count, formatBytes, formatCost, formatDuration, MIB } from '../../core/format.ts';
 import type { Said } from '../../core/messages.ts';
 import { isVerdict } from '../../core/outcome.ts';
-import type { RunResult } from '../event-schema.ts';
+import type { RunResult } from '../events/event-schema.ts';
 import { aboutBudget, aboutPlan } from './decisions.ts';
 import { settleChecks, settleTrust } from './first-questions.ts';
 import type { Sitting } from './sitting.ts';

@@ -1,17 +1,17 @@
 // Turning a conversation to another run, or to an earlier point of its own.
 import { usageError } from '../../core/errors.ts';
 import { NEW_RUN, nextState, spendSince } from '../../core/run-state.ts';
+import { newHeader } from '../../journal/new-header.ts';
 import { mayBeBehind } from '../../loop/trail.ts';
 import { readLedger } from '../../workspace/changes/history.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import { forkRun } from '../fork-run.ts';
-import { newHeader } from '../header.ts';
-import { inherit, moverFor } from '../inherit.ts';
-import { runDiff } from '../run-diff.ts';
+import { forkRun } from '../runs/fork-run.ts';
+import { inherit, moverFor } from '../runs/inherit.ts';
+import { runDiff } from '../runs/run-diff.ts';
+import { holding, loadRun, type StoredRun, storeRun } from '../runs/stored-run.ts';
+import { type Undone, undoRun } from '../runs/undo-run.ts';
 import { termsOf } from '../set-up-again.ts';
 import { snapshotsOf } from '../setup.ts';
-import { holding, loadRun, type StoredRun, storeRun } from '../stored-run.ts';
-import { type Undone, undoRun } from '../undo-run.ts';
 import type { Turn } from './chat.ts';
 import { turnsOf } from './looking-back.ts';
 import { gauge, isStored, setUpFor, type Thread, unbegun } from './thread.ts';

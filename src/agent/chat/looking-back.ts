@@ -4,8 +4,8 @@ import type { RunEvent, Spend } from '../../core/events.ts';
 import type { Store } from '../../core/store.ts';
 import { nameUnder, type Used, usedSince } from '../../core/tree.ts';
 import { addUsage, NO_USAGE } from '../../core/usage.ts';
-import { publicUsage } from '../public-result.ts';
-import type { StoredRun } from '../stored-run.ts';
+import { publicUsage } from '../events/public-result.ts';
+import type { StoredRun } from '../runs/stored-run.ts';
 import type { ContextUse, Spending, Spent, Turn } from './chat.ts';
 
 /** `position` is the number of events that came before the turn was opened. */

@@ -2,9 +2,9 @@
 import { usageError } from '../../core/errors.ts';
 import type { Errand } from '../../core/events.ts';
 import type { Said } from '../../core/messages.ts';
-import { headersOf, type Listed, runNamed, summarize } from '../find-runs.ts';
+import { headersOf, type Listed, runNamed, summarize } from '../runs/find-runs.ts';
+import { loadRun } from '../runs/stored-run.ts';
 import { setUp } from '../setup.ts';
-import { loadRun } from '../stored-run.ts';
 import type { Change, Chat, ChatOptions, Person } from './chat.ts';
 import { pastOf } from './chat-events.ts';
 import { checkSaid, converse } from './converse.ts';
@@ -100,7 +100,7 @@ export function openChat(options: ChatOptions, person: Person): Chat {
 async function configure({ thread, turn, showStatus }: Sitting, change: Change): Promise<void> {
   if (change.model !== undefined || change.effort) {
     const wanted = setUpFor({ ...thread, options: withChange(thread, change) });
-    const { openModel } = await import('../open-model.ts');
+    const { openModel } = await import('../parts/open-model.ts');
     // An embedded model is too costly to open just for a look.
     if (!String(wanted.model).startsWith('local/')) await (await openModel(wanted)).close?.();
   }

@@ -4,7 +4,7 @@ import { usageError } from '../../core/errors.ts';
 import { waitFor } from '../../core/timing.ts';
 import { localEnvironment } from '../../environments/local.ts';
 import { startShell } from '../../tools/shell/shell-command.ts';
-import { openRedaction } from '../redaction.ts';
+import { openRedaction } from '../parts/redaction.ts';
 import { workspaceAt } from '../setup.ts';
 import type { Sitting } from './sitting.ts';
 

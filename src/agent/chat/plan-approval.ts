@@ -1,8 +1,9 @@
 // The plan strategy asks in words, as any workflow does. In a conversation that question becomes a decision.
+
+import { notesFolder } from '../../workflows/notes.ts';
+import { fileIn } from '../../workflows/run-file.ts';
 import { PLAN_FILE } from '../../workflows/strategies/plan.ts';
 import { describe, fromText } from '../../workflows/strategies/plan-format.ts';
-import { notesFolder } from '../workflow/notes.ts';
-import { fileIn } from '../workflow/run-file.ts';
 import { aboutSubtasks } from './decisions.ts';
 import type { Sitting } from './sitting.ts';
 import type { Cue } from './take-turn.ts';

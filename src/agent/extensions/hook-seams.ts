@@ -12,7 +12,7 @@ import type { Extension } from '../../loop/extension.ts';
 import type { FileWatch } from '../../loop/parts.ts';
 import type { Run } from '../../loop/run.ts';
 import { SETTINGS_CHANGED } from '../chat/chat-events.ts';
-import { hasPerson } from '../listeners.ts';
+import { hasPerson } from '../events/listeners.ts';
 import type { Surroundings } from './surroundings.ts';
 
 const MOST_STOP_BLOCKS = 8;

@@ -8,7 +8,7 @@ import { readText } from '../../extensions/memory/files.ts';
 import { forgetNotes, saveEdit, saveNote } from '../../extensions/memory/notes.ts';
 import { notesFile, placesOf } from '../../extensions/memory/places.ts';
 import { rank, readEntries } from '../../extensions/memory/search.ts';
-import { openRedaction } from '../redaction.ts';
+import { openRedaction } from '../parts/redaction.ts';
 import type { Setup } from '../setup.ts';
 
 const MOST_HITS = 10;

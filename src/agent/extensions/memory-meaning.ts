@@ -3,7 +3,7 @@ import type { Progress } from '../../core/model.ts';
 import { type Meaning, openMeaning } from '../../extensions/memory/meaning.ts';
 import { placesOf } from '../../extensions/memory/places.ts';
 import { createEmbedder } from '../../models/embeddings/create-embedder.ts';
-import { settingsFor } from '../other-models.ts';
+import { settingsFor } from '../parts/other-models.ts';
 import { typedKeys, withTypedKeys } from '../settings/typed-keys.ts';
 import type { Setup } from '../setup.ts';
 

@@ -4,7 +4,7 @@ import { readHooks } from '../../extensions/hooks/definitions.ts';
 import type { Hook, Setting } from '../../extensions/hooks/fire.ts';
 import { createSession } from '../../extensions/hooks/session.ts';
 import type { Extension } from '../../loop/extension.ts';
-import { listenerFor } from '../listeners.ts';
+import { listenerFor } from '../events/listeners.ts';
 import { changedAmong, namedBy } from '../settings/named-files.ts';
 import type { ProgramFile } from '../settings/programs.ts';
 import { hookSeams } from './hook-seams.ts';

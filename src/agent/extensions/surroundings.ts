@@ -5,7 +5,7 @@ import type { RunState } from '../../core/run-state.ts';
 import type { RunHeader } from '../../core/store.ts';
 import type { Extension } from '../../loop/extension.ts';
 import type { Trail } from '../../loop/trail.ts';
-import type { Redaction } from '../redaction.ts';
+import type { Redaction } from '../parts/redaction.ts';
 import type { Setup } from '../setup.ts';
 import type { Crew } from '../workers/crew.ts';
 

@@ -8,7 +8,7 @@ import type { Answer, Fetching } from '../../extensions/web/fetch-page.ts';
 import type { Reach } from '../../extensions/web/reach.ts';
 import { webFetchTool } from '../../tools/web-fetch.ts';
 import { webSearchTool } from '../../tools/web-search.ts';
-import { hasPerson } from '../listeners.ts';
+import { hasPerson } from '../events/listeners.ts';
 import { hostCapOf } from '../settings/policy.ts';
 import type { Setup } from '../setup.ts';
 import type { OpenExtension, Surroundings } from './surroundings.ts';

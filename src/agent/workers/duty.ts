@@ -10,7 +10,7 @@ import type { Extension } from '../../loop/extension.ts';
 import type { Run } from '../../loop/run.ts';
 import type { Branch } from '../../workspace/branch/branch.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import type { Redaction } from '../redaction.ts';
+import type { Redaction } from '../parts/redaction.ts';
 import type { Setup } from '../setup.ts';
 import type { Slots } from './slots.ts';
 

@@ -6,10 +6,10 @@ import { isSuccess } from '../../core/outcome.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { MergeEvent, Report } from '../../core/tree.ts';
 import type { Run } from '../../loop/run.ts';
+import type { Desk } from '../../workflows/desk.ts';
 import { type Branch, openBranch } from '../../workspace/branch/branch.ts';
-import { shareSnapshots, worktreeOf } from '../worktrees.ts';
+import { shareSnapshots, worktreeOf } from '../runs/worktrees.ts';
 import type { Parent } from './assignment.ts';
-import type { Desk } from './desk.ts';
 import type { Shift } from './shift.ts';
 
 const MOST_RESOLUTIONS = 2;

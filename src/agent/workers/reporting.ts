@@ -8,8 +8,8 @@ import type { Doing, Worker, WorkerEvent } from '../../core/tree.ts';
 import { NO_USAGE } from '../../core/usage.ts';
 import type { Run } from '../../loop/run.ts';
 import { OLD_FAILURES } from '../../supervisor/questions.ts';
+import type { Desk } from '../../workflows/desk.ts';
 import { writingIn } from '../settings/permissions.ts';
-import type { Desk } from './desk.ts';
 import type { Duty, Team } from './duty.ts';
 
 /** What a reply is taken to need, until one has needed more. */

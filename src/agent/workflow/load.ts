@@ -10,8 +10,8 @@ import type { Workflow } from '../../workflows/flow.ts';
 import { enter, newLedger } from '../../workflows/ledger.ts';
 import type { Program } from '../../workflows/run-workflow.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import { changedFiles } from '../changed-files.ts';
 import type { Opening } from '../conduct.ts';
+import { changedFiles } from '../parts/changed-files.ts';
 import type { Setup } from '../setup.ts';
 
 export type LoadedProgram = Program & { warnings: string[] };

@@ -2,9 +2,9 @@
 import { type Ending, Halt } from '../../core/outcome.ts';
 import type { FlowEvent } from '../../core/tree.ts';
 import { judgeResult } from '../../supervisor/supervise.ts';
+import { notesFolder, watchNotes } from '../../workflows/notes.ts';
 import { type Program, runWorkflow } from '../../workflows/run-workflow.ts';
 import type { Crew } from '../workers/crew.ts';
-import { notesFolder, watchNotes } from './notes.ts';
 import { openWorld } from './world.ts';
 
 export async function workflowWork(program: Program, crew: Crew, before: Ending | undefined): Promise<Ending> {

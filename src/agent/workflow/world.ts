@@ -10,15 +10,15 @@ import { describeFailures } from '../../supervisor/verdicts.ts';
 import type { Shape } from '../../workflows/answers.ts';
 import type { AgentResult } from '../../workflows/flow.ts';
 import { enter } from '../../workflows/ledger.ts';
+import { notesFolder } from '../../workflows/notes.ts';
 import { Asking, type Commission, type World } from '../../workflows/open-flow.ts';
+import { fileIn } from '../../workflows/run-file.ts';
 import { applyPlan, planUndo } from '../../workspace/undo/undo.ts';
 import { isOffered } from '../extensions/offered.ts';
 import { rolesFor } from '../extensions/workers.ts';
-import { withInherited } from '../run-changes.ts';
+import { withInherited } from '../parts/run-changes.ts';
 import { type Assignment, roleNamed, toolsOf } from '../workers/assignment.ts';
 import type { Crew } from '../workers/crew.ts';
-import { notesFolder } from './notes.ts';
-import { fileIn } from './run-file.ts';
 
 const MOST_CORRECTIONS = 2;
 const ONE_CALL = 'You are one step of a program. Answer the request directly: you have no tools, and nobody to ask.';

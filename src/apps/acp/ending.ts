@@ -1,6 +1,6 @@
 // How a turn's end reads in the protocol.
 import type { StopReason } from '@agentclientprotocol/sdk';
-import type { RunResult } from '../../agent/event-schema.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
 import { PawlError } from '../../core/errors.ts';
 import { markdownReceipt } from '../common/receipt.ts';
 import { literal } from './markdown.ts';

@@ -1,5 +1,5 @@
 import type { Chat } from '../../agent/chat/chat.ts';
-import { openModel } from '../../agent/open-model.ts';
+import { openModel } from '../../agent/parts/open-model.ts';
 import { messageOf, usageError } from '../../core/errors.ts';
 
 const ADVICE =

@@ -1,6 +1,6 @@
 // Workers and a workflow's steps as tool calls, and the plan strategy's subtasks as the protocol's plan.
 import { randomUUID } from 'node:crypto';
-import type { TeamEvent } from '../../agent/team-events.ts';
+import type { TeamEvent } from '../../agent/events/team-events.ts';
 import { clip, oneLine } from '../../core/format.ts';
 import { fenced } from '../common/markdown.ts';
 import { disbanded, followTeam, type Member, type News, NO_TEAM } from '../common/team.ts';

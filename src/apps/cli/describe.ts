@@ -1,5 +1,5 @@
 // Wording that live progress and `pawl show` share.
-import type { AgentEvent, RunResult } from '../../agent/event-schema.ts';
+import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
 import { count, formatCost, formatDuration, listed, oneLine } from '../../core/format.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import { describeStatus, describeTotals, sectionsOf } from '../common/receipt.ts';

@@ -1,6 +1,6 @@
 // What `run`, `resume` and `fork` share: their flags, who is asked, what is printed, and the exit code.
 
-import type { AgentEvent, RunResult } from '../../agent/event-schema.ts';
+import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
 import type { AgentOptions } from '../../agent/options.ts';
 import { settingsFromFlags, VALUE_FLAGS } from '../../agent/settings/from-text.ts';
 import { hasProgram, type Setup } from '../../agent/setup.ts';

@@ -1,4 +1,4 @@
-import { NO_MODEL } from '../../agent/open-model.ts';
+import { NO_MODEL } from '../../agent/parts/open-model.ts';
 import { readState, saveState } from '../../agent/settings/machine-state.ts';
 import { messageOf, usageError } from '../../core/errors.ts';
 import { describeEmbedded } from '../../models/local/status.ts';

@@ -1,5 +1,5 @@
 // A run as it happens, for a person, on stderr.
-import type { AgentEvent } from '../../agent/event-schema.ts';
+import type { AgentEvent } from '../../agent/events/event-schema.ts';
 import { count, formatBytes, formatDuration } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { describePlan } from '../../core/plan.ts';

@@ -1,6 +1,6 @@
 // `pawl runs --stats`, as tables and as JSON lines.
-import { publicUsage } from '../../agent/public-result.ts';
-import { GROUPINGS, type Stats, type Tally } from '../../agent/run-stats.ts';
+import { publicUsage } from '../../agent/events/public-result.ts';
+import { GROUPINGS, type Stats, type Tally } from '../../agent/runs/run-stats.ts';
 import { clip, formatCost, listed, oneLine } from '../../core/format.ts';
 import { visible } from '../common/text.ts';
 import { printJson, stdout } from './terminal.ts';

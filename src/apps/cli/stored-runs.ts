@@ -1,7 +1,7 @@
 // Finding runs, for the commands that look back at them.
-import { belongsTo, headersOf, runNamed } from '../../agent/find-runs.ts';
+import { belongsTo, headersOf, runNamed } from '../../agent/runs/find-runs.ts';
+import type { StoredRun } from '../../agent/runs/stored-run.ts';
 import { foldersFor, snapshotsOf, workspaceAt } from '../../agent/setup.ts';
-import type { StoredRun } from '../../agent/stored-run.ts';
 import { usageError } from '../../core/errors.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { fileStore } from '../../journal/file-store.ts';

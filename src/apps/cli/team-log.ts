@@ -1,5 +1,5 @@
 // Workers and a workflow's steps as lines of a log, live and in `pawl show`. Each line says whose it is.
-import type { TeamEvent } from '../../agent/team-events.ts';
+import type { TeamEvent } from '../../agent/events/team-events.ts';
 import { clip, count, formatDuration, oneLine } from '../../core/format.ts';
 import { lastLines } from '../common/steps.ts';
 import { disbanded, followTeam, type Member, type News, NO_TEAM } from '../common/team.ts';

@@ -1,5 +1,5 @@
 // A stored run, step by step, on stdout.
-import type { AgentEvent } from '../../agent/event-schema.ts';
+import type { AgentEvent } from '../../agent/events/event-schema.ts';
 import type { Recorded } from '../../core/events.ts';
 import { clip, formatDuration, oneLine } from '../../core/format.ts';
 import { describePlan } from '../../core/plan.ts';

@@ -1,5 +1,5 @@
 // What a run proved, in a few lines: for the terminal, and as Markdown for a pull request.
-import type { RunResult } from '../../agent/event-schema.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
 import { count, formatDuration, listed } from '../../core/format.ts';
 import { nameUnder } from '../../core/tree.ts';
 import { code, fenced } from './markdown.ts';

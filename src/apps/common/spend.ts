@@ -1,4 +1,4 @@
-import type { RunResult } from '../../agent/event-schema.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
 import { formatCost } from '../../core/format.ts';
 
 export const grouped = (n: number) => String(n).replace(/\B(?=(\d{3})+$)/g, ',');

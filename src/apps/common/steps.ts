@@ -1,5 +1,5 @@
 // Words for the things that happen in a run.
-import type { AgentEvent } from '../../agent/event-schema.ts';
+import type { AgentEvent } from '../../agent/events/event-schema.ts';
 import { clip, count, oneLine } from '../../core/format.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import { grouped } from './spend.ts';

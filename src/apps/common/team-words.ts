@@ -1,5 +1,5 @@
 // Words for workers and for a workflow's steps.
-import type { RunResult } from '../../agent/event-schema.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
 import { count, formatCost, formatDuration, listed } from '../../core/format.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import type { Doing } from '../../core/tree.ts';

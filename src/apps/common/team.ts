@@ -1,5 +1,5 @@
 // The tree of a run's workflow operations and workers, as a fold over their events. Each app draws it in its own way.
-import type { TeamEvent } from '../../agent/team-events.ts';
+import type { TeamEvent } from '../../agent/events/team-events.ts';
 import { isObject, type Json } from '../../core/json.ts';
 import { type Doing, nameUnder } from '../../core/tree.ts';
 

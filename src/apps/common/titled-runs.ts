@@ -1,5 +1,5 @@
 // Runs by their first words, for a menu. Only the start of each journal is read.
-import { headersOf } from '../../agent/find-runs.ts';
+import { headersOf } from '../../agent/runs/find-runs.ts';
 import { clip, oneLine } from '../../core/format.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { visible } from './text.ts';

@@ -1,5 +1,5 @@
 // The whole evaluation: which attempts there are, which are still to be made, and the report on them.
-import { openModel } from '../../agent/open-model.ts';
+import { openModel } from '../../agent/parts/open-model.ts';
 import { setUp } from '../../agent/setup.ts';
 import { openSlots } from '../../agent/workers/slots.ts';
 import { usageError } from '../../core/errors.ts';

@@ -1,9 +1,9 @@
 // All that comes before the first run: the tasks, the places, and the walls around them.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { choosePlace } from '../../agent/parts/walls.ts';
 import type { Settings } from '../../agent/settings/settings.ts';
 import { foldersFor, setUp } from '../../agent/setup.ts';
-import { choosePlace } from '../../agent/walls.ts';
 import { usageError } from '../../core/errors.ts';
 import { isWithin, UNSANDBOXED } from '../../core/rules.ts';
 import { resolved } from '../../environments/sandbox/host-files.ts';

@@ -1,5 +1,5 @@
 // What one attempt came to, and whose fault a failure was.
-import type { RunResult } from '../../agent/event-schema.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
 import { couldNotStart, type Ending, isSuccess } from '../../core/outcome.ts';
 import type { Checked } from './workspace.ts';
 

@@ -2,10 +2,10 @@
 // sandbox hides, so no attempt can see another's solution or the tests that another is being graded with.
 import { mkdirSync, mkdtempSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { openRedaction } from '../../agent/redaction.ts';
+import { openRedaction } from '../../agent/parts/redaction.ts';
+import { choosePlace } from '../../agent/parts/walls.ts';
 import { type Settings, toMilliseconds } from '../../agent/settings/settings.ts';
 import { foldersFor, setUp, workspaceFolder } from '../../agent/setup.ts';
-import { choosePlace } from '../../agent/walls.ts';
 import { KIB } from '../../core/format.ts';
 import { waitFor } from '../../core/timing.ts';
 import { removeFolder } from '../../environments/sandbox/run-folder.ts';

@@ -1,6 +1,7 @@
 // Brings back the files of a run that was last worked on elsewhere, and says what could not be.
+
+import { loadRun, type StoredRun } from '../../agent/runs/stored-run.ts';
 import { type Setup, snapshotsOf } from '../../agent/setup.ts';
-import { loadRun, type StoredRun } from '../../agent/stored-run.ts';
 import { listed } from '../../core/format.ts';
 import { NEW_RUN } from '../../core/run-state.ts';
 import { openBranch } from '../../workspace/branch/branch.ts';

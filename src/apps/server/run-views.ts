@@ -1,6 +1,6 @@
 // What clients are told of a run: its task, with a fold over its journal that reads each event once.
-import type { RunResult } from '../../agent/event-schema.ts';
-import { toResult } from '../../agent/public-result.ts';
+import type { RunResult } from '../../agent/events/event-schema.ts';
+import { toResult } from '../../agent/events/public-result.ts';
 import type { Recorded } from '../../core/events.ts';
 import type { Question } from '../../core/guard.ts';
 import type { Ending } from '../../core/outcome.ts';

@@ -1,6 +1,6 @@
 // Snapshots hold secrets, unlike the journal, so what the viewer takes from them is redacted first.
 import { basename } from 'node:path';
-import { openRedaction, type Redaction } from '../../agent/redaction.ts';
+import { openRedaction, type Redaction } from '../../agent/parts/redaction.ts';
 import type { UserFolders } from '../../core/folders.ts';
 import { isEnvFile } from '../../extensions/secrets.ts';
 import { dotenvSecrets } from '../../extensions/secrets-dotenv.ts';

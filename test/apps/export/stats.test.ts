@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { statsOf } from '../../../src/agent/run-stats.ts';
+import { statsOf } from '../../../src/agent/runs/run-stats.ts';
 import { exportAtif } from '../../../src/apps/common/export/atif.ts';
 import { auditRecords } from '../../../src/apps/common/export/audit.ts';
 import { scriptedModel } from '../../../src/testing/index.ts';

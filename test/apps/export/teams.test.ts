@@ -1,10 +1,10 @@
 import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import { resumeRun } from '../../../src/agent/resume-run.ts';
-import { statsOf } from '../../../src/agent/run-stats.ts';
+import { statsOf } from '../../../src/agent/runs/run-stats.ts';
+import { holding } from '../../../src/agent/runs/stored-run.ts';
 import { setUpAgain } from '../../../src/agent/set-up-again.ts';
 import { foldersFor } from '../../../src/agent/setup.ts';
-import { holding } from '../../../src/agent/stored-run.ts';
 import { auditRecords } from '../../../src/apps/common/export/audit.ts';
 import { exportRun } from '../../../src/apps/common/export/formats.ts';
 import { scriptedModel } from '../../../src/testing/index.ts';

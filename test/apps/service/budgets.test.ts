@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import fc from 'fast-check';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { openModel } from '../../../src/agent/open-model.ts';
+import { openModel } from '../../../src/agent/parts/open-model.ts';
 import { setUp } from '../../../src/agent/setup.ts';
 import { reserve, settle, settleLost, spentBy } from '../../../src/apps/common/service/budgets.ts';
 import { meterFor } from '../../../src/apps/common/service/meter.ts';

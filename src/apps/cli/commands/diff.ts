@@ -1,4 +1,4 @@
-import { runDiff } from '../../../agent/run-diff.ts';
+import { runDiff } from '../../../agent/runs/run-diff.ts';
 import { foldersFor } from '../../../agent/setup.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';

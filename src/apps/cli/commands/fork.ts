@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
-import { checkFork, forkRun } from '../../../agent/fork-run.ts';
+import { checkFork, forkRun } from '../../../agent/runs/fork-run.ts';
+import { loadRun, requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { foldersFor } from '../../../agent/setup.ts';
-import { loadRun, requireTopRun } from '../../../agent/stored-run.ts';
 import { checkTask } from '../../../agent/task.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';

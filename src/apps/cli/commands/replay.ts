@@ -1,5 +1,5 @@
 import { type Difference, replayTree } from '../../../agent/replay/replay.ts';
-import { requireTopRun } from '../../../agent/stored-run.ts';
+import { requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { count } from '../../../core/format.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';

@@ -1,8 +1,8 @@
 import type { Resumption } from '../../../agent/options.ts';
 import { resumeRun } from '../../../agent/resume-run.ts';
+import { holding, requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { setUpAgain } from '../../../agent/set-up-again.ts';
 import { DURATION, toMilliseconds } from '../../../agent/settings/settings.ts';
-import { holding, requireTopRun } from '../../../agent/stored-run.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Answer } from '../../../core/guard.ts';
 import type { Store } from '../../../core/store.ts';

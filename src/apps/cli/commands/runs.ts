@@ -1,5 +1,5 @@
-import { type Listed, summarize } from '../../../agent/find-runs.ts';
-import { statsOf } from '../../../agent/run-stats.ts';
+import { type Listed, summarize } from '../../../agent/runs/find-runs.ts';
+import { statsOf } from '../../../agent/runs/run-stats.ts';
 import { usageError } from '../../../core/errors.ts';
 import { clip, formatCost, oneLine } from '../../../core/format.ts';
 import type { Store } from '../../../core/store.ts';

@@ -1,7 +1,7 @@
-import type { RunResult } from '../../../agent/event-schema.ts';
-import { toPublic } from '../../../agent/public-events.ts';
-import { toResult } from '../../../agent/public-result.ts';
-import { toTeamEvent } from '../../../agent/team-events.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
+import { toPublic } from '../../../agent/events/public-events.ts';
+import { toResult } from '../../../agent/events/public-result.ts';
+import { toTeamEvent } from '../../../agent/events/team-events.ts';
 import { PawlError, usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import { NEW_RUN, nextState } from '../../../core/run-state.ts';

@@ -1,5 +1,5 @@
-import { damageWarnings, holding, loadRun, requireTopRun, type StoredRun } from '../../../agent/stored-run.ts';
-import { type Undone, undoRun } from '../../../agent/undo-run.ts';
+import { damageWarnings, holding, loadRun, requireTopRun, type StoredRun } from '../../../agent/runs/stored-run.ts';
+import { type Undone, undoRun } from '../../../agent/runs/undo-run.ts';
 import { usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import type { Journal } from '../../../core/store.ts';

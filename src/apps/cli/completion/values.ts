@@ -1,6 +1,6 @@
 // The values that flags and arguments take.
 import { homedir } from 'node:os';
-import { belongsTo } from '../../../agent/find-runs.ts';
+import { belongsTo } from '../../../agent/runs/find-runs.ts';
 import { ACTIONS, STRATEGIES } from '../../../agent/settings/settings.ts';
 import { workspaceAt } from '../../../agent/setup.ts';
 import { attempt } from '../../../core/errors.ts';

@@ -1,5 +1,5 @@
 // Looking at the agent's changes, and taking them back.
-import type { Undone } from '../../../agent/undo-run.ts';
+import type { Undone } from '../../../agent/runs/undo-run.ts';
 import { count } from '../../../core/format.ts';
 import { indented } from '../text.ts';
 import type { Ui } from '../ui.ts';

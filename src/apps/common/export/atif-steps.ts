@@ -1,5 +1,5 @@
 // The steps of an ATIF trajectory. A result belongs in the step that made the call.
-import { publicCheck } from '../../../agent/public-result.ts';
+import { publicCheck } from '../../../agent/events/public-result.ts';
 import type { EventOf, Spend } from '../../../core/events.ts';
 import { isObject, parseJson } from '../../../core/json.ts';
 import { type Content, type Image, type ToolCall, text } from '../../../core/messages.ts';

@@ -1,5 +1,5 @@
 // A run as a trajectory in Harbor's Agent Trajectory Interchange Format. It refuses unknown keys, so ours go in `extra`.
-import { toResult } from '../../../agent/public-result.ts';
+import { toResult } from '../../../agent/events/public-result.ts';
 import { offeredIn } from '../../../core/events.ts';
 import { costOf, NEW_RUN, nextState } from '../../../core/run-state.ts';
 import type { Store } from '../../../core/store.ts';

@@ -1,6 +1,6 @@
 // The formats of an export, and the endings of file names that stand for them.
 import { extname } from 'node:path';
-import type { Machine } from '../../../agent/run-diff.ts';
+import type { Machine } from '../../../agent/runs/run-diff.ts';
 import type { Store } from '../../../core/store.ts';
 import type { Warn } from './run-tree.ts';
 

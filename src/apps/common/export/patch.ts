@@ -1,5 +1,5 @@
-import { openRedaction } from '../../../agent/redaction.ts';
-import { type Machine, runDiff } from '../../../agent/run-diff.ts';
+import { openRedaction } from '../../../agent/parts/redaction.ts';
+import { type Machine, runDiff } from '../../../agent/runs/run-diff.ts';
 import type { Store } from '../../../core/store.ts';
 import type { Warn } from './run-tree.ts';
 

@@ -1,5 +1,5 @@
 // A run with its workers and reviewers, as far as their journals can be read.
-import { followModel } from '../../../agent/answering-model.ts';
+import { followModel } from '../../../core/answering-model.ts';
 import { messageOf } from '../../../core/errors.ts';
 import type { Recorded } from '../../../core/events.ts';
 import { count } from '../../../core/format.ts';

@@ -1,5 +1,5 @@
 // The only requests that the guide makes: a server's list of models, and one tiny question to one of them.
-import { openModel } from '../../../agent/open-model.ts';
+import { openModel } from '../../../agent/parts/open-model.ts';
 import { addressOf } from '../../../agent/settings/typed-keys.ts';
 import type { Setup } from '../../../agent/setup.ts';
 import { codeOf, messageOf } from '../../../core/errors.ts';

@@ -1,5 +1,5 @@
 // All that differs between one machine and a fleet. The routes, the tokens and the webhook see only this.
-import type { StoredRun } from '../../../agent/stored-run.ts';
+import type { StoredRun } from '../../../agent/runs/stored-run.ts';
 import type { Recorded } from '../../../core/events.ts';
 import type { Store } from '../../../core/store.ts';
 import type { Snapshots } from '../../../workspace/snapshots.ts';

@@ -1,5 +1,5 @@
+import type { StoredRun } from '../../../agent/runs/stored-run.ts';
 import type { Setup } from '../../../agent/setup.ts';
-import type { StoredRun } from '../../../agent/stored-run.ts';
 import type { Variables } from '../../../core/folders.ts';
 import type { Ending } from '../../../core/outcome.ts';
 import type { Store } from '../../../core/store.ts';

@@ -2,9 +2,9 @@
 import type { AgentOptions, Resumption } from '../../../agent/options.ts';
 import { resumeRun } from '../../../agent/resume-run.ts';
 import { runTask } from '../../../agent/run-task.ts';
+import { holding, type StoredRun } from '../../../agent/runs/stored-run.ts';
 import { setUpAgain } from '../../../agent/set-up-again.ts';
 import { setUp } from '../../../agent/setup.ts';
-import { holding, type StoredRun } from '../../../agent/stored-run.ts';
 import { PawlError } from '../../../core/errors.ts';
 import { CANCELLED, type Ending } from '../../../core/outcome.ts';
 import type { Journal } from '../../../core/store.ts';

@@ -1,16 +1,16 @@
 // One run in a process of its own, so that a workflow that spins or a crash takes nothing else with it.
 import { on, once } from 'node:events';
-import type { RunResult } from '../../../agent/event-schema.ts';
-import { newHeader } from '../../../agent/header.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
 import type { AgentOptions } from '../../../agent/options.ts';
 import { resumeRun } from '../../../agent/resume-run.ts';
 import { runTask } from '../../../agent/run-task.ts';
+import { holding } from '../../../agent/runs/stored-run.ts';
 import { setUpAgain } from '../../../agent/set-up-again.ts';
 import { type Setup, setUp } from '../../../agent/setup.ts';
-import { holding } from '../../../agent/stored-run.ts';
 import { messageOf } from '../../../core/errors.ts';
 import { sleep } from '../../../core/timing.ts';
 import { NO_USAGE } from '../../../core/usage.ts';
+import { newHeader } from '../../../journal/new-header.ts';
 import { billed, sendingThrough } from '../../common/service/meter.ts';
 import { isStored, readProgress } from '../../common/service/progress.ts';
 

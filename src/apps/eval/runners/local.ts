@@ -2,11 +2,11 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { toResult } from '../../../agent/public-result.ts';
-import { runDiff } from '../../../agent/run-diff.ts';
+import { toResult } from '../../../agent/events/public-result.ts';
+import { runDiff } from '../../../agent/runs/run-diff.ts';
+import { loadRun } from '../../../agent/runs/stored-run.ts';
 import { DEFAULTS, toMilliseconds } from '../../../agent/settings/settings.ts';
 import { foldersFor } from '../../../agent/setup.ts';
-import { loadRun } from '../../../agent/stored-run.ts';
 import { attempt } from '../../../core/errors.ts';
 import type { UserFolders } from '../../../core/folders.ts';
 import { formatDuration, KIB } from '../../../core/format.ts';

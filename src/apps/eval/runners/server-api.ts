@@ -1,6 +1,6 @@
 // The little of a Pawl server's API that an evaluation needs.
 import { randomUUID } from 'node:crypto';
-import type { RunResult } from '../../../agent/event-schema.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
 import { messageOf, PawlError } from '../../../core/errors.ts';
 import { clip, oneLine } from '../../../core/format.ts';
 import { isObject, parseJson } from '../../../core/json.ts';

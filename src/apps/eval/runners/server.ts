@@ -1,6 +1,6 @@
 // Runs on a Pawl server. It works only on repositories that it knows, so each task's starting files are pushed to one,
 // and the run's patch comes back to be graded here. The hidden tests and the solutions never leave this machine.
-import type { RunResult } from '../../../agent/event-schema.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
 import type { Settings } from '../../../agent/settings/settings.ts';
 import { messageOf, usageError } from '../../../core/errors.ts';
 import { shellQuote } from '../../../core/format.ts';

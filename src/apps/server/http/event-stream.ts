@@ -1,6 +1,6 @@
 // A run's events, read from its journal at the client's own pace: the run never knows who listens.
-import type { AgentEvent } from '../../../agent/event-schema.ts';
-import { toPublic } from '../../../agent/public-events.ts';
+import type { AgentEvent } from '../../../agent/events/event-schema.ts';
+import { toPublic } from '../../../agent/events/public-events.ts';
 import { NEW_RUN, nextState } from '../../../core/run-state.ts';
 import { sleep } from '../../../core/timing.ts';
 import { jsonText } from '../../common/export/json-text.ts';

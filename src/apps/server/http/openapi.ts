@@ -1,6 +1,6 @@
 // The OpenAPI document, from the routes and the schemas that the server itself works by.
 import * as z from 'zod';
-import { eventSchema } from '../../../agent/event-schema.ts';
+import { eventSchema } from '../../../agent/events/event-schema.ts';
 import { VERSION } from '../../../core/version.ts';
 import { REFUSALS } from '../refusal.ts';
 import { shapeOf } from './input.ts';

@@ -1,4 +1,4 @@
-import { loadRun } from '../../../agent/stored-run.ts';
+import { loadRun } from '../../../agent/runs/stored-run.ts';
 import { clip } from '../../../core/format.ts';
 import { agentDiff } from '../../../workspace/changes/agent-diff.ts';
 import { binaryPatch } from '../../../workspace/changes/binary-patch.ts';

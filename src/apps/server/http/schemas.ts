@@ -1,6 +1,6 @@
 // The API's bodies and queries. Requests are checked against these, and /openapi.json is made from them.
 import * as z from 'zod';
-import { resultSchema } from '../../../agent/event-schema.ts';
+import { resultSchema } from '../../../agent/events/event-schema.ts';
 import { ACTIONS, DURATION, STRATEGIES } from '../../../agent/settings/settings.ts';
 import { MAX_TASK_BYTES } from '../../../agent/task.ts';
 import { formatBytes } from '../../../core/format.ts';

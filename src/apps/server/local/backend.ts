@@ -2,7 +2,7 @@
 // delay an answer, and a crash among them leaves the API up.
 import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
-import { removeWorktrees } from '../../../agent/prune.ts';
+import { removeWorktrees } from '../../../agent/runs/prune.ts';
 import { foldersFor, snapshotsOf, workspaceFolder } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';

@@ -1,8 +1,8 @@
 // A mistake that would end every run as an error shows when the server starts, while its operator is still looking.
 import { existsSync } from 'node:fs';
-import { openModel } from '../../../agent/open-model.ts';
+import { openModel } from '../../../agent/parts/open-model.ts';
+import { choosePlace } from '../../../agent/parts/walls.ts';
 import { type Setup, setUp } from '../../../agent/setup.ts';
-import { choosePlace } from '../../../agent/walls.ts';
 import { PawlError, usageError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
 import type { ServiceConfig } from '../config.ts';

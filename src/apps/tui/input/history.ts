@@ -27,7 +27,7 @@ export function openHistory(setup: Pick<Setup, 'folders' | 'project' | 'workspac
 
   async function store(text: string): Promise<void> {
     const { withLock } = await import('../../../models/local/lock.ts');
-    redaction ??= (await import('../../../agent/redaction.ts')).openRedaction(setup);
+    redaction ??= (await import('../../../agent/parts/redaction.ts')).openRedaction(setup);
     const entry = redaction.text(text);
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     await withLock(path, { signal: AbortSignal.timeout(2000), onWait() {} }, async () => {

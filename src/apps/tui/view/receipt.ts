@@ -1,5 +1,5 @@
 // How a turn ended, what that rests on, and what it cost.
-import type { RunResult } from '../../../agent/event-schema.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
 import { listed, oneLine } from '../../../core/format.ts';
 import { describeTotals, sectionsOf } from '../../common/receipt.ts';
 import { wrap } from '../screen/width.ts';

@@ -1,5 +1,5 @@
 // Workers and a workflow's steps: each is live while it works, and printed once when it ends.
-import type { TeamEvent } from '../../../agent/team-events.ts';
+import type { TeamEvent } from '../../../agent/events/team-events.ts';
 import { count, formatDuration } from '../../../core/format.ts';
 import { followTeam, type News, type Team } from '../../common/team.ts';
 import { describeDoing, describeSubtask, endOf, isDeed, isWorthTelling } from '../../common/team-words.ts';

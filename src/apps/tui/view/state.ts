@@ -1,6 +1,6 @@
 // What the reducer keeps, and what it gives to be printed. Nothing here depends on the width.
 import type { Decision, Heard, Status } from '../../../agent/chat/chat.ts';
-import type { RunResult } from '../../../agent/event-schema.ts';
+import type { RunResult } from '../../../agent/events/event-schema.ts';
 import type { PlanItem } from '../../../core/plan.ts';
 import { NO_TEAM, type Team } from '../../common/team.ts';
 import type { Block } from '../../common/ui.ts';

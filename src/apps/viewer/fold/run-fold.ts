@@ -1,5 +1,5 @@
 // Folds a journal into all that the page shows of a run. Events can be added at any time.
-import { toResult } from '../../../agent/public-result.ts';
+import { toResult } from '../../../agent/events/public-result.ts';
 import { projectOf } from '../../../agent/setup.ts';
 import { attempt, messageOf } from '../../../core/errors.ts';
 import type { EventOf, Recorded } from '../../../core/events.ts';
