@@ -57,7 +57,7 @@ test('a resumed run gives back what it had on trust that has been withdrawn', as
   await pawl(p, ['run', 'Go.', ...(await serve([])).model, '--trust']);
   const resumed = async () => (await pawl(p, ['resume', '--json'])).lines[0];
   expect(await resumed()).toMatchObject({ approve: 'auto', sandbox: { mode: 'off' } });
-  await pawl(p, ['permissions', '--forget', 'trust']);
+  await pawl(p, ['permissions', 'forget', 'trust']);
   const sandbox = { mode: HAS_SANDBOX ? 'workspace' : 'off' };
   expect(await resumed()).toMatchObject({ approve: 'risky', sandbox, checks: [{ source: 'project' }] });
 });

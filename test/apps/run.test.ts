@@ -138,6 +138,10 @@ test.each([
   [['fix the tests'], /pawl run "TASK"/],
   [['show', 'a', 'b'], /Give one run id, or --last/],
   [['show', '--last'], /no runs yet/],
+  [['view', '--port', '70000'], /--port must be a whole number from 0 to 65535, but it is "70000"/],
+  [['mcp', 'list', '--env', 'A=b'], /--env belongs to: pawl mcp add/],
+  [['permissions', 'forget'], /forget and a saved rule/],
+  [['export', '-C', '/', '--output', 'absent/run.md'], /Cannot write \/absent\/run.md/],
   [['show', '../x'], /There is no run/],
   [[], /needs a terminal.*pawl run "TASK"/],
 ])('pawl %j is bad usage, and says why', async (args, message) => {

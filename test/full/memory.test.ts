@@ -21,11 +21,12 @@ test.each([
 ])('a note is found by a message that shares no word with it, %s', async (_, open) => {
   const where = project();
   dataDirWithRuntime(where.pawlHome);
-  const flag = ['--embedding-model', await open()];
+  const model = await open();
+  const flag = ['--embedding-model', model];
   const { server, run } = await serve([together(...[WANTED, ...OTHERS].map((text) => note(text))), DONE]);
   await pawl(where, run);
   const question = 'Which algorithm encrypts stored login credentials?';
-  const found = await pawl(where, ['memory', 'search', question, '--json', ...flag]);
+  const found = await pawl(where, ['memory', 'search', question, '--json'], { env: { PAWL_EMBEDDING_MODEL: model } });
   expect([found.stderr, found.lines[0].text]).toEqual(['', WANTED]);
 
   const calls = await serve([{ calls: [{ name: 'recall', arguments: { query: question } }] }]);

@@ -169,7 +169,7 @@ describe.runIf(HAS_SANDBOX)('in the sandbox', () => {
 
     expect((await play(p, [bash(`touch ${out}/b`)])).statuses).toEqual(['ok']);
     expect((await pawl(p, ['permissions'])).stdout).toBe(`allow  write:${out}  (saved)\n`);
-    await pawl(p, ['permissions', '--forget', `write:${out}`]);
+    await pawl(p, ['permissions', 'forget', `write:${out}`]);
     expect((await play(p, [bash(`touch ${out}/c`), asking])).statuses).toEqual(['error', 'denied']);
   });
 

@@ -1,32 +1,16 @@
-// What `run`, `resume` and `fork` share: their flags, who is asked, what is printed, and the exit code.
+// What `run`, `resume` and `fork` share: who is asked, what is printed, and the exit code.
 
 import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
-import type { AgentOptions } from '../../agent/options.ts';
-import { settingsFromFlags, VALUE_FLAGS } from '../../agent/settings/from-text.ts';
 import { hasProgram, type Setup } from '../../agent/setup.ts';
-import { usageError } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { EXIT_CODES } from '../../core/outcome.ts';
 import { abortOnSignals } from '../common/signals.ts';
 import { printResult } from './describe.ts';
-import type { FlagKinds, Flags } from './flags.ts';
+import type { Flags } from './flags.ts';
 import { createProgress } from './progress.ts';
 import { createTeamLog } from './team-log.ts';
 import { printJson, stderr, stdout } from './terminal.ts';
-
-export const RUN_FLAGS: FlagKinds = {
-  ...Object.fromEntries(Object.keys(VALUE_FLAGS).map((flag) => [flag, 'value'])),
-  check: 'value',
-  'no-check': 'switch',
-  'require-check': 'switch',
-  'allow-test-changes': 'switch',
-  'allow-old-failures': 'switch',
-  review: 'switch',
-  'after-edit': 'value',
-  scope: 'value',
-  trust: 'switch',
-};
 
 /** With --json these still go to stderr, for whoever is watching. */
 const NEWS = new Set(['warning', 'retry', 'progress', 'model_changed']);
@@ -70,29 +54,6 @@ export async function runHeadless(session: Session): Promise<number> {
   if (!flags.has('json') || exitCode !== 0) printResult(stderr, result);
   if (isMissingCheck) stderr.line('A check is required, so this counts as a failure.', 'red');
   return exitCode;
-}
-
-export function optionsOf(flags: Flags): AgentOptions & { requireCheck?: boolean } {
-  const checks = flags.values('check');
-  if (checks.length && flags.has('no-check')) throw usageError('Give --check or --no-check, not both.');
-  if (checks.some((check) => !check.trim()))
-    throw usageError('--check needs a command. For no checks, use --no-check.');
-  return {
-    ...settingsFromFlags(flags.value),
-    checks: checks.length || flags.has('no-check') ? checks : undefined,
-    requireCheck: flags.has('require-check') || undefined,
-    allowTestChanges: flags.has('allow-test-changes') || undefined,
-    allowOldFailures: flags.has('allow-old-failures') || undefined,
-    review: flags.has('review') || flags.has('review-model') || undefined,
-    afterEdit: listIn(flags, 'after-edit'),
-    scope: listIn(flags, 'scope'),
-    trust: flags.has('trust'),
-  };
-}
-
-function listIn(flags: Flags, name: string): string[] | undefined {
-  if (flags.values(name).some((value) => !value.trim())) throw usageError(`--${name} needs a value.`);
-  return flags.has(name) ? flags.values(name) : undefined;
 }
 
 function jsonListener(): (event: AgentEvent) => void {

@@ -25,13 +25,13 @@ Usage:
 
 Without an ID, or with --last, a command takes this project's last run.
 
-Flags for a conversation, besides those of pawl run:
+Flags for a conversation, besides pawl run's for the model, checks, budgets and permissions:
   --continue          Go on with this project's last conversation
   --resume ID         Go on with that one
   --plan              Change nothing until you have accepted a plan
 
 Flags for every command:
-  -C DIR              Work in DIR
+  -C DIR              Work in DIR. Paths in other flags start from there
   --json              Print one JSON object per line
   -h, --help          Help for a command, as in: pawl run --help
 
@@ -180,14 +180,14 @@ Example:
   pawl replay --last
 `;
 
-const permissions = `Usage: pawl permissions [--forget RULE|trust] [--json] [-C DIR]
+const permissions = `Usage: pawl permissions [list] [--json] [-C DIR]
+       pawl permissions forget RULE...|trust
 
 Lists the rules that hold in this project, and marks those that you saved from a question.
-
-  --forget RULE    Remove a saved rule. "trust" withdraws trust in the project's settings
+forget removes saved rules. "trust" withdraws trust in the project's settings.
 
 Example:
-  pawl permissions --forget net:registry.npmjs.org
+  pawl permissions forget net:registry.npmjs.org
 `;
 
 const runs = `Usage: pawl runs [--stats] [--all] [--json] [-C DIR]
@@ -313,7 +313,7 @@ In single quotes, '\${VAR}' is stored as it is, and filled in when the server st
 `;
 
 const memory = `Usage: pawl memory [list] [--user] [--episodes] [--all]
-       pawl memory search WORDS [--embedding-model M] [--trust]
+       pawl memory search WORDS [--user|--episodes] [--trust]
        pawl memory add TEXT [--user]
        pawl memory edit [ID] [--user]
        pawl memory forget ID... | --all [--user|--episodes]
@@ -324,7 +324,6 @@ edit opens one note, or all of the project's, in $VISUAL or $EDITOR.
   --user                Your notes for all projects, and only those
   --episodes            Episodes, and only those
   --all                 list: notes and episodes. forget: this project's notes and episodes
-  --embedding-model M   Search by meaning too. Default: the setting
   --trust               Use the embedding model that this project's settings name
   --json                One JSON object for each entry
   -C DIR                The project
@@ -388,14 +387,14 @@ Tasks:
   --seed TEXT             Draws another sample. Default: 1
   --from-git              Make tasks from commits that changed both code and tests
   --commits N             How many of those, newest first. Default: 20
-  --repos DIR             Clones for SWE-bench, as OWNER__NAME. Default: clone from GitHub
+  --clones DIR            Clones for SWE-bench, as OWNER__NAME. Default: clone from GitHub
   --setup CMD             Install dependencies in each workspace first, with the network on
   --validate              Only see that each task fails at the start and passes when solved
   --save-tasks DIR        Only write the tasks out, as task folders
 
 Running:
   --repeats N             Attempts at each task by each variant. Default: 1
-  --jobs N                Attempts at once. Default: one for each core, up to 4
+  --concurrency N         Attempts at once. Default: one for each core, up to 4
   --max-cost USD          For the whole evaluation, over all its starts. Default: 10
   --max-run-cost USD      For one attempt
   --output DIR            Where the results go. Default: in Pawl's data folder

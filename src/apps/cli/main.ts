@@ -14,7 +14,7 @@ async function dispatch(argv: string[], flags: string[]): Promise<number> {
   const startsWithFlag = argv.length > 1 && argv[0]?.startsWith('-');
   const kinds = startsWithFlag ? (await import('./command-flags.ts')).CHAT_FLAGS : {};
   const { name, args } = splitCommand(argv, [...Object.keys(COMMANDS), 'help'], kinds);
-  if (name === undefined && (flags.includes('--version') || flags.includes('-v'))) {
+  if (name === undefined && flags.includes('--version')) {
     stdout.write(`${VERSION}\n`);
     return 0;
   }

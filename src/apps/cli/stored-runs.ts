@@ -36,12 +36,6 @@ export function warn(messages: string[]): void {
 
 export const warnOfDamage = (line: number) => warn([`line ${line} of the journal is damaged, and left out.`]);
 
-export function stepIn(flags: Flags, name: string): number | undefined {
-  const text = flags.value(name);
-  if (text === undefined || /^\d+$/.test(text)) return text === undefined ? undefined : Number(text);
-  throw usageError(`--${name} must be the number of a step, or 0 for the start, but it is "${text}". See: pawl show`);
-}
-
 /** With no id, this project's last run. */
 export async function findRun(store: Store, flags: Flags): Promise<RunHeader> {
   const [wanted, ...more] = flags.positionals;

@@ -44,7 +44,7 @@ const wallsIn = ({ sandbox, network, container, approve }: Settings) => ({ sandb
 export async function prepare(request: Request) {
   const { sources, commits, globs, sample, repos, settings, signal } = request;
   const data = resolved(foldersFor(process.env).data);
-  if (repos && !existsSync(repos)) throw usageError(`--repos needs a folder of clones, and there is no ${repos}.`);
+  if (repos && !existsSync(repos)) throw usageError(`--clones needs a folder of clones, and there is no ${repos}.`);
   const found: Found[] = [];
   for (const source of sources) {
     const clones = { given: repos, cache: join(data, 'evals', 'clones') };

@@ -105,7 +105,7 @@ it.each([
     reached.resolve();
     return never.promise;
   });
-  const args = ['tasks', ...flags, '--jobs', '1'];
+  const args = ['tasks', ...flags, '--concurrency', '1'];
   const first = startPawl(where, ['eval', ...args]);
   await reached.promise;
   if (code) expect((await evaluate(where, args)).stderr).toContain(`Process ${first.child.pid} is evaluating`);
@@ -143,7 +143,7 @@ it('holds parallel runs to one budget, over all its starts', async () => {
   writeFiles(where.pawlHome, {
     'config.json': '{"prices": {"openai-compatible/scripted": {"input": 1000, "output": 0}}}',
   });
-  const within = (usd: string) => evaluate(where, ['tasks', ...flags, '--jobs', '3', '--max-cost', usd]);
+  const within = (usd: string) => evaluate(where, ['tasks', ...flags, '--concurrency', '3', '--max-cost', usd]);
 
   for (const { code, report } of [await within('2'), await within('2')]) {
     expect([code, report.spent_usd, server.requests.length]).toEqual([4, 2, 2]);

@@ -32,7 +32,7 @@ it('runs HumanEval with only the examples visible, under the two baselines', asy
     '--workflow',
     join(REPOSITORY, `evals/baselines/${name}.mjs`),
   ]);
-  const { report, stderr } = await evaluate(where, ['problems.jsonl.gz', ...flags, ...baselines, '--jobs', '1']);
+  const { report, stderr } = await evaluate(where, ['problems.jsonl.gz', ...flags, ...baselines, '--concurrency', '1']);
 
   expect(
     report.results.map((it: any) => [it.task, it.variant.split(' ')[1], it.cause, it.steps]),

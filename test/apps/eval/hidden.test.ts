@@ -47,7 +47,7 @@ describe.skipIf(!HAS_SANDBOX)('hidden tests and solutions', () => {
     await evaluate(where, ['tasks', ...flags, '--task', 'a', '--output', 'earlier']);
     where.write({ 'earlier/runs/plain.txt': 'TREASURE' });
     isAlone = false;
-    const { causes, stderr } = await evaluate(where, ['tasks', ...flags, '--jobs', '2']);
+    const { causes, stderr } = await evaluate(where, ['tasks', ...flags, '--concurrency', '2']);
 
     expect(causes, stderr).toEqual({ a: null, b: 'hidden_check_failed' });
     const seen = server.requests.filter(({ text }) => text.includes('Task b:')).map(({ text }) => text);

@@ -42,7 +42,7 @@ it.skipIf(!HAS_SANDBOX)('evaluates through a server, once that cannot read the h
   expect(advice).toEqual({ permissions: { deny: [`read:${join(where.dir, 'tasks')}`] } });
 
   await through(advice, async (flags) => {
-    const args = ['tasks', ...flags, '--max-fixes', '0', '--jobs', '1'];
+    const args = ['tasks', ...flags, '--max-fixes', '0', '--concurrency', '1'];
     const first = startPawl(where, ['eval', ...args], { env });
     await reached.promise;
     first.child.kill('SIGINT');

@@ -2,7 +2,7 @@ import { usageError } from '../../../core/errors.ts';
 import { serve } from '../../acp/serve.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';
-import { optionsOf } from '../headless.ts';
+import { optionsOf } from '../run-options.ts';
 import { stderr } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {

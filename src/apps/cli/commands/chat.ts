@@ -1,10 +1,12 @@
 // `pawl` with no subcommand: the interactive terminal.
+
 import { isatty } from 'node:tty';
 import { usageError } from '../../../core/errors.ts';
 import { EXIT_CODES } from '../../../core/outcome.ts';
 import { CHAT_FLAGS } from '../command-flags.ts';
+import { refuseBoth } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
-import { optionsOf } from '../headless.ts';
+import { optionsOf } from '../run-options.ts';
 import { stdout } from '../terminal.ts';
 
 /** Time for the last words to be written, after which nothing that lingers may keep the shell waiting. */
@@ -13,7 +15,7 @@ const LINGER_MS = 500;
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('', args, CHAT_FLAGS);
   const options = { ...optionsOf(flags), cwd: flags.value('C'), isPlanning: flags.has('plan') };
-  if (flags.has('continue') && flags.has('resume')) throw usageError('Give --continue or --resume, not both.');
+  refuseBoth(flags, 'continue', 'resume');
   if (flags.has('json') || !isatty(0)) {
     const cause = flags.has('json') ? 'A conversation has no --json' : 'A conversation needs a terminal for its input';
     throw usageError(`${cause}. To give Pawl a task without one, use: pawl run "TASK"\nSee: pawl --help`);

@@ -9,7 +9,7 @@ import { idleRuleWarnings, programFiles } from '../../../agent/settings/programs
 import { providerOf } from '../../../agent/settings/settings.ts';
 import { isHosted, keyFile, keyVariableIn, typedKeys } from '../../../agent/settings/typed-keys.ts';
 import { checksFor, foldersFor, type Setup, setUp } from '../../../agent/setup.ts';
-import { attempt, messageOf } from '../../../core/errors.ts';
+import { attempt, messageOf, usageError } from '../../../core/errors.ts';
 import { formatBytes, MIB, shellQuote } from '../../../core/format.ts';
 import { NO_USAGE } from '../../../core/usage.ts';
 import { VERSION } from '../../../core/version.ts';
@@ -31,6 +31,7 @@ const problem = (detail: string): Finding => ({ status: 'problem', detail });
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('doctor', args, FLAGS.doctor);
+  if (flags.positionals.length) throw usageError('pawl doctor takes no arguments. See: pawl doctor --help');
   let exitCode = 0;
 
   async function examine(name: string, look: () => Finding | Promise<Finding>): Promise<void> {

@@ -1,11 +1,13 @@
 import { statSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { dirname, resolve } from 'node:path';
+import { dirname } from 'node:path';
 import { foldersFor } from '../../../agent/setup.ts';
 import { attempt, messageOf, PawlError, usageError } from '../../../core/errors.ts';
+import { shortPath } from '../../../core/format.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { exportRun, FORMATS, type Format, formatOfFile, isFormat } from '../../common/export/formats.ts';
 import { FLAGS } from '../command-flags.ts';
+import { pathIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { printPatch } from '../patch.ts';
 import { findRun, openStore, warn } from '../stored-runs.ts';
@@ -13,7 +15,7 @@ import { printJson, stderr, stdout } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('export', args, FLAGS.export);
-  const output = flags.value('output') === '-' ? undefined : flags.value('output');
+  const output = flags.value('output') === '-' ? undefined : pathIn(flags, 'output');
   const format = chosen(flags.value('format'), output);
   if (output !== undefined) checkOutput(output);
   else if (flags.has('json') && format !== 'audit')
@@ -32,8 +34,8 @@ export async function command(args: string[]): Promise<number> {
     await writeFile(output, text).catch((error) => {
       throw new PawlError('environment', `Cannot write ${output}: ${messageOf(error)}. Give another --output.`);
     });
-    if (flags.has('json')) printJson({ type: 'export', run_id: id, format, path: resolve(output) });
-    else stderr.line(`Saved run ${id} as ${output}`);
+    if (flags.has('json')) printJson({ type: 'export', run_id: id, format, path: output });
+    else stderr.line(`Saved run ${id} as ${shortPath(output, process.cwd())}`);
   }
   return 0;
 }
@@ -47,7 +49,7 @@ function chosen(named: string | undefined, output = ''): Format {
 
 function checkOutput(path: string): void {
   const isFolder = (name: string) => attempt(() => statSync(name).isDirectory());
-  if (isFolder(resolve(path))) throw usageError(`--output needs the name of a file, and "${path}" is a folder.`);
+  if (isFolder(path)) throw usageError(`--output needs the name of a file, and "${path}" is a folder.`);
   if (!isFolder(dirname(path))) throw usageError(`Cannot write ${path}: there is no such folder.`);
 }
 

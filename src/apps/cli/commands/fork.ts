@@ -1,12 +1,12 @@
-import { resolve } from 'node:path';
 import { checkFork, forkRun } from '../../../agent/runs/fork-run.ts';
 import { loadRun, requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { foldersFor } from '../../../agent/setup.ts';
 import { checkTask } from '../../../agent/task.ts';
 import { FLAGS } from '../command-flags.ts';
+import { pathIn, stepIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
-import { optionsOf } from '../headless.ts';
-import { findRunAndWords, openStore, snapshotsFor, stepIn } from '../stored-runs.ts';
+import { optionsOf } from '../run-options.ts';
+import { findRunAndWords, openStore, snapshotsFor } from '../stored-runs.ts';
 import { stderr } from '../terminal.ts';
 import { resume } from './resume.ts';
 
@@ -21,7 +21,7 @@ export async function command(args: string[]): Promise<number> {
   await checkFork(optionsOf(flags), parent, step, message);
 
   const snapshots = snapshotsFor(parent);
-  const into = flags.has('into') ? resolve(flags.value('C') ?? '.', flags.value('into') ?? '') : undefined;
+  const into = pathIn(flags, 'into');
   const forking = forkRun({ store, folders: foldersFor(process.env), parent, snapshots, step, into });
   const { header, notes } = await forking.finally(() => snapshots.close());
   stderr.line(`Forked step ${step} of ${id} as ${header.id}, in ${header.workspace}`, 'bold');

@@ -2,6 +2,7 @@ import { setUp } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { FLAGS } from '../command-flags.ts';
+import { refuseStray } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { settleTrust } from '../trust.ts';
 import { add, remove } from './mcp/edit.ts';
@@ -24,6 +25,8 @@ export async function command(args: string[]): Promise<number> {
   const isWrong = action === 'list' ? words.length > 0 : action === 'add' ? words.length < 2 : words.length !== 1;
   const takes = { list: 'no arguments', add: 'NAME -- COMMAND, or NAME URL' }[action] ?? 'one NAME';
   if (isWrong) throw usageError(`pawl mcp ${action} takes ${takes}. See: pawl mcp --help`);
+  if (action !== 'add') refuseStray(flags, ['transport', 'env', 'header'], 'pawl mcp add');
+  if (action !== 'add' && action !== 'remove') refuseStray(flags, ['scope'], 'pawl mcp add, and pawl mcp remove');
 
   const setup = setUp({ cwd: flags.value('C'), trust: flags.has('trust') });
   if (flags.has('trust')) await settleTrust(setup, true, new AbortController().signal);

@@ -7,6 +7,7 @@ import { oneOf } from '../../common/commands/command.ts';
 import { IS_OFF, kindOf } from '../../common/commands/memory.ts';
 import { indented } from '../../common/text.ts';
 import { FLAGS } from '../command-flags.ts';
+import { refuseStray } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
 import { warn } from '../stored-runs.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
@@ -69,12 +70,10 @@ export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('memory', args, FLAGS.memory);
   const [word = 'list', ...words] = flags.positionals;
   const action = actionNamed(word);
+  if (action === 'add') refuseStray(flags, ['episodes'], 'pawl memory list, search and forget');
+  if (action !== 'list' && action !== 'forget') refuseStray(flags, ['all'], 'pawl memory list and forget');
   if (flags.has('user') && flags.has('episodes')) throw usageError('Episodes belong to a project. Leave --user out.');
-  const setup = setUp({
-    cwd: flags.value('C'),
-    embeddingModel: flags.value('embedding-model'),
-    trust: flags.has('trust'),
-  });
+  const setup = setUp({ cwd: flags.value('C'), trust: flags.has('trust') });
   const warnings = new Set(setup.warnings);
   if (setup.settings.memory === false) warnings.add(IS_OFF);
   try {

@@ -8,9 +8,11 @@ import { printJson, stderr, stdout } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('permissions', args, FLAGS.permissions);
-  if (flags.positionals.length) throw usageError('pawl permissions takes no arguments. See: pawl permissions --help');
+  const [action = 'list', ...unwanted] = flags.positionals;
+  if (action !== (unwanted.length ? 'forget' : 'list'))
+    throw usageError('Give list, or forget and a saved rule. See: pawl permissions --help');
   const look = () => setUp({ cwd: flags.value('C') });
-  if (flags.has('forget')) await forget(look(), flags.values('forget'));
+  if (unwanted.length) await forget(look(), unwanted);
 
   const setup = look();
   warn(setup.warnings);

@@ -7,8 +7,10 @@ import { usageError } from '../../../core/errors.ts';
 import type { Answer } from '../../../core/guard.ts';
 import type { Store } from '../../../core/store.ts';
 import { FLAGS } from '../command-flags.ts';
+import { refuseBoth } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
-import { optionsOf, runHeadless } from '../headless.ts';
+import { runHeadless } from '../headless.ts';
+import { optionsOf } from '../run-options.ts';
 import { findRunAndWords, openStore } from '../stored-runs.ts';
 
 export async function command(args: string[]): Promise<number> {
@@ -36,7 +38,7 @@ export function resume(store: Store, id: string, flags: Flags, resumption: Resum
 
 function answerIn(flags: Flags): Answer | undefined {
   const span = flags.value('for');
-  if (flags.has('allow') && flags.has('deny')) throw usageError('Give --allow or --deny, not both.');
+  refuseBoth(flags, 'allow', 'deny');
   if (span !== undefined && !flags.has('allow')) throw usageError('--for says how long --allow lasts. Give both.');
   if (span === undefined) return flags.has('deny') ? false : flags.has('allow') || undefined;
   if (span === 'run' || span === 'project') return { for: span };

@@ -2,8 +2,9 @@ import { runTask } from '../../../agent/run-task.ts';
 import { setUp } from '../../../agent/setup.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';
-import { optionsOf, runHeadless } from '../headless.ts';
+import { runHeadless } from '../headless.ts';
 import { readsStdin, readTask } from '../read-task.ts';
+import { optionsOf } from '../run-options.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('run', args, FLAGS.run);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { foldersFor } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
@@ -9,8 +9,9 @@ import { abortOnSignals } from '../../common/signals.ts';
 import { readServiceConfig, type ServiceConfig } from '../../server/config.ts';
 import { localBackend, localRegistry } from '../../server/local/backend.ts';
 import { FLAGS } from '../command-flags.ts';
+import { countIn, durationIn, pathIn, portIn, refuseStray } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
-import { databaseOf, durationOf, fleetOf } from '../fleet-flags.ts';
+import { databaseOf, fleetOf } from '../fleet-flags.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
 import { TOKEN_FLAGS, tokenCommand } from './serve/token.ts';
 
@@ -21,7 +22,7 @@ export async function command(args: string[]): Promise<number> {
   const [verb, ...rest] = flags.positionals;
   // Runs and their commands see what is left.
   const { PAWL_WEBHOOK_SECRET: secret, ...env } = process.env;
-  const concurrency = numberIn(flags, 'concurrency', 4, [1, 9999]);
+  const concurrency = countIn(flags, 'concurrency') ?? 4;
 
   if (verb === 'runner' && process.send) {
     const { runRunner } = await import('../../server/local/runner.ts');
@@ -31,14 +32,13 @@ export async function command(args: string[]): Promise<number> {
   const storage = isFleet ? fleetStorage(flags, env) : machineStorage(env, concurrency);
   if (verb === 'token') return tokenCommand(rest, flags, storage.openRegistry);
   if (verb !== undefined) throw usageError(`pawl serve has no "${verb}". See: pawl serve --help`);
-  const stray = TOKEN_FLAGS.find(flags.has);
-  if (stray) throw usageError(`--${stray} belongs to: pawl serve token create`);
+  refuseStray(flags, TOKEN_FLAGS, 'pawl serve token create');
 
-  const [host, port] = [flags.value('host') ?? '127.0.0.1', numberIn(flags, 'port', 7295, [0, 65_535])];
+  const [host, port] = [flags.value('host') ?? '127.0.0.1', portIn(flags) ?? 7295];
   // To Node, no address means every address.
   if (!host.trim()) throw usageError('--host needs an address, such as 127.0.0.1 or 0.0.0.0.');
   const folders = foldersFor(env);
-  const path = resolve(flags.value('C') ?? '.', flags.value('config') ?? join(folders.config, 'serve.json'));
+  const path = pathIn(flags, 'config') ?? join(folders.config, 'serve.json');
   const config = readServiceConfig(path);
   const [{ serve }, { webhookAt }, { viewerApp }] = await Promise.all([
     import('../../server/serve.ts'),
@@ -81,7 +81,7 @@ interface Storage {
 /** It asks for no model, since the workers have the keys. */
 function fleetStorage(flags: Flags, env: Variables): Storage {
   if (flags.has('concurrency')) throw usageError('In a fleet, give --concurrency to each pawl worker.');
-  const failoverMs = durationOf(flags, 'failover', '20s', '3s');
+  const failoverMs = durationIn(flags, 'failover', '20s', '3s');
   const database = databaseOf(flags, env);
   const fleet = () => import('../../fleet/backend.ts');
   return {
@@ -105,10 +105,4 @@ function machineStorage(env: Variables, concurrency: number): Storage {
       return localBackend({ env, log, runner: [script, 'serve', 'runner', `--concurrency=${concurrency}`] });
     },
   };
-}
-
-function numberIn(flags: Flags, name: string, usual: number, [least, most]: [number, number]): number {
-  const given = flags.value(name) ?? String(usual);
-  if (/^\d+$/.test(given) && Number(given) >= least && Number(given) <= most) return Number(given);
-  throw usageError(`--${name} must be a whole number from ${least} to ${most}, but it is "${given}".`);
 }

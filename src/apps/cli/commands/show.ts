@@ -9,6 +9,7 @@ import type { RunHeader, Store } from '../../../core/store.ts';
 import { findRequest } from '../../../journal/request-log.ts';
 import { markdownReceipt } from '../../common/receipt.ts';
 import { FLAGS } from '../command-flags.ts';
+import { numberIn, refuseBoth } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { findRun, openStore, warn, warnOfDamage } from '../stored-runs.ts';
 import { createTeamLog } from '../team-log.ts';
@@ -19,9 +20,9 @@ export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('show', args, FLAGS.show);
   const store = openStore();
   const header = await findRun(store, flags);
-  const request = flags.value('request');
+  refuseBoth(flags, 'receipt', 'request');
+  const request = numberIn(flags, 'request', 1);
   if (flags.has('receipt')) {
-    if (request !== undefined) throw usageError('Give --receipt or --request, not both.');
     const result = await resultOf(store, header);
     if (flags.has('json')) printJson(result);
     else stdout.line(markdownReceipt(result));
@@ -81,12 +82,11 @@ async function resultOf(store: Store, header: RunHeader): Promise<RunResult> {
   throw usageError(`Run ${header.id} has not ended, so it has no receipt. ${next}`);
 }
 
-async function requestBody(store: Store, id: string, wanted: string): Promise<Uint8Array> {
-  if (!/^[1-9]\d*$/.test(wanted)) throw usageError(`--request must be a whole number from 1, but it is "${wanted}".`);
+async function requestBody(store: Store, id: string, wanted: number): Promise<Uint8Array> {
   let isDamaged = false;
   const events = store.read(id, () => (isDamaged = true));
-  const { body, last } = await findRequest(events, Number(wanted));
+  const { body, last } = await findRequest(events, wanted);
   if (body) return body;
-  if (last < Number(wanted) && !isDamaged) throw usageError(`Run ${id} sent only ${count(last, 'request')}.`);
+  if (last < wanted && !isDamaged) throw usageError(`Run ${id} sent only ${count(last, 'request')}.`);
   throw new PawlError('environment', `The journal is damaged, so request ${wanted} cannot be rebuilt.`);
 }

@@ -1,18 +1,18 @@
 import { damageWarnings, holding, loadRun, requireTopRun, type StoredRun } from '../../../agent/runs/stored-run.ts';
 import { type Undone, undoRun } from '../../../agent/runs/undo-run.ts';
-import { usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import type { Journal } from '../../../core/store.ts';
 import { describeUndone } from '../../common/commands/undo.ts';
 import { indented } from '../../common/text.ts';
 import { FLAGS } from '../command-flags.ts';
+import { refuseBoth, stepIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore, snapshotsFor, stepIn, warn } from '../stored-runs.ts';
+import { findRun, openStore, snapshotsFor, warn } from '../stored-runs.ts';
 import { printJson, stdout } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('undo', args, FLAGS.undo);
-  if (flags.has('redo') && flags.has('to')) throw usageError('Give --to or --redo, not both.');
+  refuseBoth(flags, 'to', 'redo');
   const to = flags.has('redo') ? 'redo' : (stepIn(flags, 'to') ?? 0);
   const isDryRun = flags.has('dry-run');
   const store = openStore();
@@ -29,7 +29,7 @@ export async function command(args: string[]): Promise<number> {
 
   if (flags.has('json')) {
     const actions = plan.actions.map(({ path, action }) => ({ path, action }));
-    const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch: patch }));
+    const conflicts = plan.conflicts.map(({ path, why, patch }) => ({ path, why, patch }));
     printJson({ type: 'undo', run_id: id, dry_run: isDryRun, actions, conflicts, not_covered: plan.uncovered });
   } else {
     stdout.line(`Run ${id} in ${workspace}`, 'bold');

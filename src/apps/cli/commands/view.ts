@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { foldersFor } from '../../../agent/setup.ts';
-import { usageError } from '../../../core/errors.ts';
 import { abortOnSignals } from '../../common/signals.ts';
 import { listen } from '../../viewer/listen.ts';
 import { FLAGS } from '../command-flags.ts';
+import { portIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { openBrowser } from '../open-browser.ts';
 import { findRun, openStore } from '../stored-runs.ts';
@@ -11,14 +11,12 @@ import { printJson, stderr, stdout } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('view', args, FLAGS.view);
-  const port = flags.value('port') ?? '0';
-  if (!/^\d+$/.test(port) || Number(port) > 65_535)
-    throw usageError(`--port must be a number up to 65535, but it is "${port}".`);
+  const port = portIn(flags) ?? 0;
   const store = openStore();
   const run = flags.positionals.length || flags.has('last') ? await findRun(store, flags) : undefined;
 
   const stopped = once(abortOnSignals(), 'abort');
-  const { url, close } = await listen(store, foldersFor(process.env), Number(port), run?.id);
+  const { url, close } = await listen(store, foldersFor(process.env), port, run?.id);
   if (flags.has('json')) printJson({ type: 'viewer', url });
   else {
     stdout.line(url);

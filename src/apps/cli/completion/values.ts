@@ -35,15 +35,15 @@ const CHOICES: Record<string, readonly string[]> = {
   computer: ['browser', 'display', 'off'],
   format: Object.keys(FORMATS),
   for: ['run', 'project'],
-  forget: ['trust'],
+  transport: ['stdio', 'http', 'sse'],
 };
 
 export const plain = (words: readonly string[]): Candidate[] => words.map((word) => ({ word }));
 
 /** `folder` is the one that `-C` names. */
 export async function valuesOf(flag: string, typed: string, folder: string): Promise<Offer> {
-  if (flag === 'C' || flag === 'into') return 'folders';
-  if (flag === 'workflow' || flag === 'output') return 'files';
+  if (['C', 'into', 'clones', 'save-tasks'].includes(flag)) return 'folders';
+  if (['workflow', 'output', 'config'].includes(flag)) return 'files';
   if (flag === 'resume') return runIds(typed, folder);
   if (flag === 'tools') return plain(toolLists(typed));
   if (flag.endsWith('model')) return plain(typed.includes('/') ? defaultModels() : providers());

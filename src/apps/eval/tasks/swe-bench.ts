@@ -7,7 +7,7 @@ import { textIn } from './records.ts';
 import { CHECK_TIMEOUT, type Task } from './task.ts';
 
 export interface Clones {
-  /** The user's, from --repos. Without it, Pawl clones into `cache`. */
+  /** The user's, from --clones. Without it, Pawl clones into `cache`. */
   given?: string;
   cache: string;
 }

@@ -1,4 +1,5 @@
 // What the flags of `pawl eval` ask for.
+
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { settingsFromFlags, VALUE_FLAGS } from '../../../../agent/settings/from-text.ts';
@@ -8,8 +9,9 @@ import { usageError } from '../../../../core/errors.ts';
 import { type Axes, cellsOf } from '../../../eval/matrix.ts';
 import { SENT_AS, type Server } from '../../../eval/runners/server.ts';
 import type { Sample } from '../../../eval/tasks/choose.ts';
+import { countIn, refuseBoth } from '../../flag-values.ts';
 import type { Flags } from '../../flags.ts';
-import { optionsOf } from '../../headless.ts';
+import { optionsOf } from '../../run-options.ts';
 
 const AXES = ['model', 'actions', 'strategy', 'workflow'];
 const MOST_JOBS_BY_DEFAULT = 4;
@@ -29,11 +31,11 @@ export function readWishes(flags: Flags) {
   for (const [flag, other] of Object.entries(NEEDS)) {
     if (flags.has(flag) && !flags.has(other)) throw usageError(`--${flag} goes with --${other}. Give both.`);
   }
-  const empty = ['output', 'setup', 'save-tasks', 'repos', 'task', ...AXES].find((name) =>
+  const empty = ['output', 'setup', 'save-tasks', 'clones', 'task', ...AXES].find((name) =>
     flags.values(name).some((value) => !value.trim()),
   );
   if (empty) throw usageError(`--${empty} needs a value.`);
-  if (flags.has('validate') && flags.has('save-tasks')) throw usageError('Give --validate or --save-tasks, not both.');
+  refuseBoth(flags, 'validate', 'save-tasks');
 
   const { maxCost: maxCostUsd = DEFAULTS.maxCost, ...given } = optionsOf({
     ...flags,
@@ -47,15 +49,15 @@ export function readWishes(flags: Flags) {
   const isEmbedded = axes.models.some((model) => model.startsWith('local/'));
   return {
     sources: [...new Set((flags.positionals.length ? flags.positionals : ['.']).map((path) => resolve(here, path)))],
-    commits: isFromGit ? wholeIn(flags, 'commits', DEFAULT_COMMITS) : undefined,
+    commits: isFromGit ? (countIn(flags, 'commits') ?? DEFAULT_COMMITS) : undefined,
     globs: flags.values('task'),
     sample: sampleIn(flags),
-    repos: pathIn('repos'),
+    repos: pathIn('clones'),
     output: pathIn('output'),
     saveTasks: pathIn('save-tasks'),
     setup: flags.value('setup'),
-    jobs: wholeIn(flags, 'jobs', isEmbedded ? 1 : Math.min(availableParallelism(), MOST_JOBS_BY_DEFAULT)),
-    repeats: wholeIn(flags, 'repeats', 1),
+    jobs: countIn(flags, 'concurrency') ?? (isEmbedded ? 1 : Math.min(availableParallelism(), MOST_JOBS_BY_DEFAULT)),
+    repeats: countIn(flags, 'repeats') ?? 1,
     settings: { ...UNATTENDED, ...settings },
     cells: cellsOf(settings, axes),
     maxCostUsd,
@@ -75,12 +77,6 @@ function axesIn(flags: Flags, here: string): Axes {
     strategies: checked('strategy').flatMap(({ strategy }) => strategy ?? []),
     workflows: unique(flags.values('workflow').map((path) => resolve(here, path))),
   };
-}
-
-function wholeIn(flags: Flags, name: string, usual: number): number {
-  const text = flags.value(name);
-  if (text === undefined || /^[1-9]\d{0,3}$/.test(text)) return Number(text ?? usual);
-  throw usageError(`--${name} must be a whole number from 1 to 9999, but it is "${text}".`);
 }
 
 function costPerRun(flags: Flags): number | undefined {

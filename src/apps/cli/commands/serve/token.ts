@@ -1,4 +1,5 @@
 // pawl serve token. It works beside a running server, which sees each change at once.
+
 import { DURATION, toMilliseconds } from '../../../../agent/settings/settings.ts';
 import { usageError } from '../../../../core/errors.ts';
 import { formatCost } from '../../../../core/format.ts';
@@ -6,6 +7,7 @@ import { spentBy } from '../../../common/service/budgets.ts';
 import { type Budget, type Registry, SCOPES, type Token } from '../../../common/service/registry.ts';
 import { NAME, NAME_RULE } from '../../../server/config.ts';
 import { createToken, listTokens, revokeToken, stateOf } from '../../../server/tokens.ts';
+import { refuseStray } from '../../flag-values.ts';
 import type { Flags } from '../../flags.ts';
 import { printJson, stderr, stdout } from '../../terminal.ts';
 
@@ -17,8 +19,8 @@ export async function tokenCommand(words: string[], flags: Flags, open: () => Pr
   const [verb = 'list', name = ''] = words;
   const isWhole = verb === 'list' ? words.length < 2 : ['create', 'revoke'].includes(verb) && words.length === 2;
   if (!isWhole) throw usageError('Give create NAME, list or revoke NAME. See: pawl serve --help');
-  const stray = verb !== 'create' && TOKEN_FLAGS.find(flags.has);
-  if (stray) throw usageError(`--${stray} belongs to: pawl serve token create`);
+  if (verb !== 'create') refuseStray(flags, TOKEN_FLAGS, 'pawl serve token create');
+  refuseStray(flags, ['host', 'port', 'concurrency', 'failover'], 'pawl serve');
   const wish = verb === 'create' ? wishOf(name, flags) : undefined;
 
   const registry = await open();
