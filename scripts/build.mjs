@@ -8,6 +8,7 @@ import { bundleBeside, leaveBeside } from './bundle-beside.mjs';
 import { bundleCodeThread } from './bundle-code-thread.mjs';
 import { bundleHeavyLibraries, leaveOutHeavyLibraries } from './bundle-heavy.mjs';
 import { copyGrammars } from './copy-grammars.mjs';
+import { pruneTypes } from './prune-types.mjs';
 import { saveBytecode } from './save-bytecode.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
@@ -112,6 +113,7 @@ await build({
 });
 
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' });
+pruneTypes('dist/types', ['index.d.ts', 'testing/index.d.ts']);
 
 for (const [folder, type] of Object.entries({ dist: 'commonjs', 'dist/lib': 'module', 'dist/types': 'module' })) {
   writeFileSync(join(folder, 'package.json'), `{ "type": "${type}" }\n`);

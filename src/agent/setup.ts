@@ -76,6 +76,12 @@ export function setUp(
       '"tools" must be a list of tools from defineTool(). To choose among the built-in ones, use "offeredTools".',
     );
   }
+  if (environment !== undefined && typeof environment?.start !== 'function') {
+    throw usageError('"environment" must come from localEnvironment(). Leave it out for the sandbox.');
+  }
+  for (const [name, listener] of Object.entries({ onEvent, onApproval })) {
+    if (listener !== undefined && typeof listener !== 'function') throw usageError(`"${name}" must be a function.`);
+  }
   if (typeof trust !== 'boolean') throw usageError('"trust" must be true or false.');
   if (environment && cwd !== undefined && cwd !== environment.root && workspaceAt(cwd) !== environment.root) {
     throw usageError('"cwd" is not the root of "environment". Give only one of them.');

@@ -5,22 +5,23 @@ import type { Rule } from './rules.ts';
 export interface Environment {
   /** The workspace: where commands start and relative paths begin. */
   readonly root: string;
-  /** Absent where commands have the user's own rights. */
+  /** @internal Absent where commands have the user's own rights. */
   readonly confinement?: Confinement;
-  /** Starts a program, by default with no input. Its two output streams arrive as one. */
+  /** @internal Starts a program, by default with no input. Its two output streams arrive as one. */
   start(
     argv: readonly string[],
     onOutput: (chunk: Uint8Array) => void,
     options?: StartOptions,
   ): Promise<RunningCommand>;
-  /** For the commands that start from now on. Undefined removes a variable. */
+  /** @internal For the commands that start from now on. Undefined removes a variable. */
   setVariables?(variables: Variables): void;
-  /** Follows links. Undefined where nothing is there. */
+  /** @internal Follows links. Undefined where nothing is there. */
   stat(path: string): Promise<FileInfo | undefined>;
-  /** Where a write to this path would land, whether or not the file exists yet. */
+  /** @internal Where a write to this path would land, whether or not the file exists yet. */
   realPath(path: string): Promise<string>;
+  /** @internal */
   readFile(path: string): Promise<Uint8Array>;
-  /** Atomic. Makes missing folders, and keeps an existing file's mode and the links to it. */
+  /** @internal Atomic. Makes missing folders, and keeps an existing file's mode and the links to it. */
   writeFile(path: string, bytes: Uint8Array): Promise<void>;
   /** Stops every command that still runs. */
   close(): Promise<void>;

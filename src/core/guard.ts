@@ -18,7 +18,7 @@ export interface Question {
   why: string;
   /** The narrow rules that a yes for more than this once would grant. Empty where it can only be for once. */
   rules: Rule[];
-  /** Present where the question is about the outcome, and nothing is to be run: names for what a yes accepts. */
+  /** @internal Present where the question is about the outcome, and nothing is to be run: names for what a yes accepts. */
   accepts?: string[];
 }
 

@@ -36,6 +36,7 @@ export interface AssistantMessage {
   /**
    * The reply in its provider's own format, present when the fields above cannot rebuild it.
    * Providers sign their reasoning, so it goes back unchanged, and only to where it came from.
+   * @internal
    */
   native?: { protocol: string; model: string; data: Json };
 }

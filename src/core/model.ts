@@ -23,7 +23,7 @@ export interface ModelRequest {
   system: string;
   tools: readonly ToolSpec[];
   messages: readonly Message[];
-  /** Those that this model's failures have named so far. */
+  /** @internal Those that this model's failures have named so far. */
   concessions?: readonly string[];
 }
 
@@ -90,9 +90,9 @@ export interface Model {
   /** Whether it thinks before it answers. One that does not is asked for a brief thought. */
   readonly reasons: boolean;
   readonly contextWindow?: number;
-  /** Has no effects, and gives the same body for the same request until the server refuses a part of it. */
+  /** @internal Has no effects, and gives the same body for the same request until the server refuses a part of it. */
   prepare(request: ModelRequest): PreparedRequest;
-  /** US dollars, or null where the price is unknown. */
+  /** @internal US dollars, or null where the price is unknown. */
   cost(usage: Usage): Promise<number | null>;
   /** Frees sockets and memory. */
   close?(): Promise<void>;

@@ -82,12 +82,13 @@ export interface ValidCall {
 }
 
 export interface Tool extends ToolSpec {
+  /** @internal */
   timeoutMs: number;
-  /** How often a call that only reads is tried again after a fault. */
+  /** @internal How often a call that only reads is tried again after a fault. */
   retries?: number;
-  /** It runs a program, which can call these. */
+  /** @internal It runs a program, which can call these. */
   innerTools?: readonly Tool[];
-  /** Checks the arguments. Nothing has happened until the call is run. */
+  /** @internal Checks the arguments. Nothing has happened until the call is run. */
   accept(input: unknown, environment: Environment): Promise<ValidCall | { problem: string }>;
 }
 

@@ -40,7 +40,7 @@ export interface LocalEnvironmentOptions {
   root?: string;
   /** The variables that commands see. By default this process's. */
   env?: Variables;
-  /** Kills the commands if this process is killed. On by default; needless where they die with it anyway. */
+  /** @internal Kills the commands if this process is killed. On by default; needless where they die with it anyway. */
   watchdog?: boolean;
 }
 

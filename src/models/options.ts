@@ -18,9 +18,10 @@ export interface ModelOptions {
   prices?: Prices;
   /** Where keys and proxy settings come from. Default: `process.env`. */
   env?: Variables;
-  /** Where the embedded model keeps its runtime and weights. */
+  /** @internal Where the embedded model keeps its runtime and weights. */
   dataDir?: string;
-  /** Cancels the embedded model's download and loading. */
+  /** @internal Cancels the embedded model's download and loading. */
   signal?: AbortSignal;
+  /** @internal */
   onProgress?(progress: Progress): void;
 }

@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { eventSchema } from '../../src/agent/events/event-schema.ts';
 import { publishedSchemas } from '../../src/agent/published-schemas.ts';
 import { VALUE_FLAGS } from '../../src/agent/settings/from-text.ts';
 import { FIELDS } from '../../src/agent/settings/schema.ts';
 import { HELP } from '../../src/apps/cli/help.ts';
 import { VERSION } from '../../src/core/version.ts';
 import * as library from '../../src/index.ts';
-import { call, play } from '../support/play.ts';
+import { call, DONE, play, write } from '../support/play.ts';
 import { project, REPOSITORY } from '../support/project.ts';
 
 const file = (name: string) => readFileSync(join(REPOSITORY, name), 'utf8');
@@ -22,6 +23,25 @@ test('the library exports only what it means to support', () => {
     'graph',
     'localEnvironment',
   ]);
+});
+
+test('no event has a field that the schema lacks', async () => {
+  const todo = call('todo', { items: [{ text: 'Write it', status: 'done' }] });
+  const replies = [todo, call('delegate', { task: 'Look.', worker: 'research' }), DONE, DONE, write('a', 'a')];
+  const options = { checks: ['test -e a'], approve: 'ask', onApproval: () => true, review: true };
+  const { events } = await play(project(), replies, options);
+  const kinds = ['approval', 'worker_finished', 'check_finished', 'review', 'result'];
+  expect(events.map(({ type }) => type)).toEqual(expect.arrayContaining(kinds));
+  // Parsing drops what the schema does not name.
+  expect(events.map((event) => eventSchema.parse(event))).toEqual(events);
+});
+
+test.each([
+  [{ environment: { root: '/' } }, /"environment" must come from localEnvironment/],
+  [{ onEvent: 'log' }, /"onEvent" must be a function/],
+  [{ onApproval: true }, /"onApproval" must be a function/],
+])('an option that could not work is refused at once (%#)', (fault, message) => {
+  expect(() => library.createAgent({ env: {}, ...fault } as any)).toThrow(message);
 });
 
 test('the version is that of the package', () => {

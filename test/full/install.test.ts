@@ -101,7 +101,7 @@ test.each([
   ]);
 
   user.write({
-    'typed.ts': `import { createAgent, defineTool, type Outcome } from 'pawl';
+    'typed.ts': `import { createAgent, defineTool, localEnvironment, type Outcome } from 'pawl';
       import { scriptedModel } from 'pawl/testing';
       import * as z from 'zod';
       const input = z.object({ n: z.int() });
@@ -110,7 +110,13 @@ test.each([
       const agent = createAgent({ model: scriptedModel([{ text: 'Hi.' }]), tools: [tool] });
       export const outcome: Outcome = (await agent.run('x')).outcome;
       // @ts-expect-error: no such field
-      (await agent.run('x')).verdict;`,
+      (await agent.run('x')).verdict;
+      // @ts-expect-error: internal
+      tool.accept;
+      // @ts-expect-error: internal
+      scriptedModel([]).prepare;
+      // @ts-expect-error: internal
+      localEnvironment().start;`,
   });
   await succeed(user, [
     join(REPOSITORY, 'node_modules/.bin/tsc'),

@@ -6,7 +6,11 @@ import { type AssistantMessage, type Message, text } from '../../src/core/messag
 import type { Delta, Failure, Model, ModelRequest, Reply, ToolSpec } from '../../src/core/model.ts';
 import { createModel } from '../../src/models/create-model.ts';
 import type { ModelOptions } from '../../src/models/options.ts';
-import { type ScriptedServerOptions, type ScriptedServerReply, startScriptedServer } from '../../src/testing/index.ts';
+import {
+  type ScriptedServerOptions,
+  type ScriptedServerReply,
+  startScriptedServer,
+} from '../../src/testing/scripted-server.ts';
 
 export const CLAUDE = 'anthropic/claude-opus-5-5';
 export const GPT = 'openai/gpt-6.2-sol';

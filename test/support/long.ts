@@ -2,7 +2,7 @@
 import { onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { defineTool } from '../../src/index.ts';
-import { type ScriptedServerOptions, startScriptedServer } from '../../src/testing/index.ts';
+import { type ScriptedServerOptions, startScriptedServer } from '../../src/testing/scripted-server.ts';
 import { call, DONE, play } from './play.ts';
 import type { Project } from './project.ts';
 
