@@ -15,7 +15,7 @@ export function permissionGuard(permissions: Permissions): Guard {
   return { beforeCall: async (call, effect, state) => (await loadJudge()).judgeCall(permissions, call, effect, state) };
 }
 
-/** A check that the user wrote is theirs to run. One that came from the project is a command like any other. */
+/** A check that the user wrote is theirs to run. Any other is judged as a command. */
 export async function judgeCheck(permissions: Permissions, check: Check, state: RunState): Promise<CallVerdict> {
   return (await loadJudge()).judgeCheck(permissions, check, state);
 }

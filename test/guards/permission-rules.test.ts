@@ -222,11 +222,16 @@ describe('checks', () => {
     expect(await verdict(source, 'make && git push', { deny: ['run:git push'] })).toBe('refuse');
   });
 
-  test.each(['project', 'detected'] as const)('one that is %s is judged as a command', async (source) => {
+  const others = ['project', 'detected', 'agent', 'workflow'] as const;
+  test.each(others)('one from the source %s is judged as a command', async (source) => {
     expect(await verdict(source, 'npm test')).toBe('continue');
     expect(await verdict(source, 'npm test && git push')).toBe('ask');
     expect(await verdict(source, 'npm test', { mode: 'ask' })).toBe('ask');
     expect(await verdict(source, 'npm test', NO_SANDBOX)).toBe('ask');
+  });
+
+  test.each(['agent', 'workflow'] as const)('one from the source %s is no way round a rule on bash', async (source) => {
+    expect(await verdict(source, 'npm test', { deny: ['tool:bash'] })).toBe('refuse');
   });
 });
 

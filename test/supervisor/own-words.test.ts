@@ -31,6 +31,8 @@ describe("the agent's own check", () => {
     const p = project();
     expect((await play(p, [propose('touch a')], options)).result.reason).toBe('check_declined');
     expect(p.text('a')).toBeUndefined();
+    const asking = await play(p, [propose('touch a')], { permissions: { ask: ['run:touch'] }, approve: 'risky' });
+    expect([asking.result.outcome, p.text('a')]).toEqual(['needs_user', undefined]);
   });
 
   test('is asked for once more when files change without one', async () => {

@@ -40,16 +40,17 @@ export async function judgeCall(permissions: Permissions, call: ToolCall, effect
 export async function judgeCheck(permissions: Permissions, { command, source }: Check, state: RunState) {
   const book = openRulebook(permissions, state);
   const access = grantedAccess(permissions, book);
-  const subject = { action: "Run the project's check", detail: command, access };
-  if (source === 'project' || source === 'detected' || source === 'workflow') {
-    // A model may have named it, in a plan or for a worker.
-    const asCall = source === 'workflow' ? [judgeTool(permissions, book, 'bash', { type: 'command', command })] : [];
-    return settle(permissions.mode, [...asCall, ...(await judgeText(permissions, book, command, access))], subject);
+  const action = source === 'agent' ? "Run the agent's own check" : "Run the project's check";
+  const verdict = (findings: Finding[]) => settle(permissions.mode, findings, { action, detail: command, access });
+  if (source === 'given' || source === 'settings') {
+    // The user wrote it, so only a denial stops it.
+    const findings = await judgeText({ ...permissions, mode: 'auto' }, { ...book, ask: [] }, command, access);
+    return verdict([...findings.filter(({ type }) => type === 'refuse'), { type: 'pass', by: "the user's own check" }]);
   }
-  // The user wrote it, so only a denial stops it.
-  const findings = await judgeText({ ...permissions, mode: 'auto' }, { ...book, ask: [] }, command, access);
-  const denials = findings.filter(({ type }) => type === 'refuse');
-  return settle(permissions.mode, [...denials, { type: 'pass', by: "the user's own check" }], subject);
+  // A workflow's may be a model's too, from a plan or for a worker.
+  const isModels = source === 'agent' || source === 'workflow';
+  const asCall = isModels ? [judgeTool(permissions, book, 'bash', { type: 'command', command })] : [];
+  return verdict([...asCall, ...(await judgeText(permissions, book, command, access))]);
 }
 
 export function judgeAccess(permissions: Permissions, requests: Rule[], command: string, state: RunState): CallVerdict {
