@@ -45,3 +45,6 @@ export const escaped = (character: string) => `\\u${character.charCodeAt(0).toSt
 /** Longer than any run of backticks in the text, which therefore cannot close it. */
 export const fenceFor = (text: string, least = 3) =>
   '`'.repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+
+/** A pattern that matches exactly this text. */
+export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');

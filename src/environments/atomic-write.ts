@@ -1,19 +1,7 @@
 import * as fs from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { codeOf } from '../core/errors.ts';
-
-/** Resolves links as far as the path exists. A link to a missing file leads to where that file would be. */
-export function realPathOf(path: string): string {
-  try {
-    return fs.realpathSync.native(path);
-  } catch (error) {
-    if (codeOf(error) !== 'ENOENT') throw error;
-  }
-  const folder = realPathOf(dirname(path));
-  const here = join(folder, basename(path));
-  const isLink = fs.lstatSync(here, { throwIfNoEntry: false })?.isSymbolicLink();
-  return isLink ? realPathOf(resolve(folder, fs.readlinkSync(here))) : here;
-}
+import { dirname, join } from 'node:path';
+import { randomName } from './random-name.ts';
+import { realPathOf } from './real-path.ts';
 
 /** Writes beside the file and renames over it, so that a crash leaves the file wholly old or wholly new. */
 export function writeAtomically(path: string, bytes: Uint8Array): void {
@@ -23,7 +11,7 @@ export function writeAtomically(path: string, bytes: Uint8Array): void {
   if (old) fs.accessSync(target, fs.constants.W_OK);
   else fs.mkdirSync(dirname(target), { recursive: true });
 
-  const draft = join(dirname(target), `.pawl-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const draft = join(dirname(target), `.pawl-${process.pid}-${randomName()}.tmp`);
   const fd = fs.openSync(draft, 'wx', old ? 0o600 : 0o666);
   try {
     fs.writeFileSync(fd, bytes);

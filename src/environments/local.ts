@@ -7,11 +7,13 @@ import type { Environment, FileInfo, RunningCommand, StartOptions } from '../cor
 import { codeOf, messageOf, PawlError } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { waitFor } from '../core/timing.ts';
-import { realPathOf, writeAtomically } from './atomic-write.ts';
+import { writeAtomically } from './atomic-write.ts';
 import { childProcess } from './child-process.ts';
 import { createPipes } from './pipes.ts';
 import { ownProcesses } from './processes.ts';
-import { createWatchdog, randomName } from './watchdog.ts';
+import { randomName } from './random-name.ts';
+import { realPathOf } from './real-path.ts';
+import { createWatchdog } from './watchdog.ts';
 
 /** Nobody is there to answer a prompt, leave a pager or close an editor. `false` fails the step that wanted one. */
 export const UNATTENDED: Variables = {

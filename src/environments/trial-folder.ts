@@ -1,12 +1,18 @@
 // Where a trial keeps its files. A link in it leads to a socket that shows whether its process still lives.
 import { execFile } from 'node:child_process';
-import { once } from 'node:events';
-import { lstatSync, mkdirSync, mkdtempSync, renameSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { dirname, join } from 'node:path';
-import { attempt } from '../core/errors.ts';
-import { entriesOf, linkTarget } from './sandbox/host-files.ts';
-import { isLive, makeRunFolder, removeFolder, removeStaleFolders } from './sandbox/run-folder.ts';
+import { removeFolder } from './folders.ts';
+import { linkTarget } from './host-files.ts';
+import {
+  isLive,
+  listenAsLive,
+  makeRunFolder,
+  ownTempFolders,
+  removeRunFolder,
+  removeStaleFolders,
+} from './run-folder.ts';
 
 const PREFIX = 'pawl-trial-';
 
@@ -22,12 +28,10 @@ export async function makeTrialFolder(parent: string, workspace: string): Promis
   async function remove(): Promise<void> {
     if (path) await removeLarge(path);
     server.close();
-    removeFolder(beacon.path);
+    removeRunFolder(beacon.path);
   }
   try {
-    // Under its own name only once it listens: a socket that refuses is taken for a dead one.
-    await once(server.listen(`${beacon.gateway}.new`), 'listening');
-    renameSync(`${beacon.gateway}.new`, beacon.gateway);
+    await listenAsLive(server, beacon.gateway);
     mkdirSync(parent, { recursive: true, mode: 0o700 });
     path = mkdtempSync(join(parent, PREFIX));
     symlinkSync(beacon.path, join(path, 'owner'));
@@ -41,10 +45,7 @@ export async function makeTrialFolder(parent: string, workspace: string): Promis
 
 /** Removes the trials that this user's killed runs left in `parent`. */
 export async function sweepTrials(parent: string): Promise<void> {
-  for (const entry of entriesOf(parent)) {
-    if (!entry.isDirectory() || !new RegExp(`^${PREFIX}\\w{6}$`).test(entry.name)) continue;
-    const path = join(parent, entry.name);
-    if (attempt(() => lstatSync(path).uid) !== process.getuid?.()) continue;
+  for (const path of ownTempFolders(parent, PREFIX)) {
     // With no link yet, it counts as live while it is young.
     if (!(await isLive(linkTarget(join(path, 'owner')) ?? path))) await removeLarge(path);
   }

@@ -4,6 +4,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import type { Variables } from '../core/folders.ts';
 import { childProcess } from './child-process.ts';
+import { randomName } from './random-name.ts';
 
 /** Each line is the whole state: words such as `running:PID`, `exited:PID` and `starting:MARK`. */
 const SCRIPT = `
@@ -61,8 +62,6 @@ export interface Watchdog {
   forget(leader: number): void;
   close(): void;
 }
-
-export const randomName = () => Math.random().toString(36).slice(2).padEnd(10, '0');
 
 /** If Pawl dies, every file or folder whose path starts with `leftovers` is removed too. */
 export function createWatchdog(leftovers: string): Watchdog {

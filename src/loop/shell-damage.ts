@@ -2,7 +2,7 @@
 import { decodeText } from '../core/encoding.ts';
 import { listed } from '../core/format.ts';
 import type { Checkpoint } from '../core/snapshot.ts';
-import { hasGrammar } from '../syntax/source/languages.ts';
+import { hasSyntaxCheck } from '../syntax/source/languages.ts';
 import type { Entry, FileChange, Snapshots } from '../workspace/snapshots.ts';
 import type { Run } from './run.ts';
 
@@ -43,7 +43,7 @@ async function brokenFiles({ snapshots, changes, redact }: Aftermath): Promise<s
     const bytes = entry?.kind === 'file' ? objects.get(entry.id) : undefined;
     return bytes && decodeText(bytes)?.text;
   }
-  const sources = changes.filter(({ path, after, isIgnored }) => after && !isIgnored && hasGrammar(path));
+  const sources = changes.filter(({ path, after, isIgnored }) => after && !isIgnored && hasSyntaxCheck(path));
   const notes: string[] = [];
   for (const { path, before, after } of sources.slice(0, MAX_PARSED_FILES)) {
     const { newSyntaxError } = await import('../syntax/source/check.ts');

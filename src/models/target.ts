@@ -1,8 +1,8 @@
 import { usageError } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import type { Effort } from '../core/model.ts';
-import { factsAbout } from './catalog.ts';
 import type { Concession } from './concessions.ts';
+import { factsAbout } from './facts.ts';
 import type { ModelOptions } from './options.ts';
 import { type HostedProvider, PROVIDERS } from './providers.ts';
 

@@ -3,7 +3,7 @@ import { decodeText } from '../core/encoding.ts';
 import { type CheckResult, couldNotStart } from '../core/outcome.ts';
 import { type Evidence, MAX_NAMES } from '../core/proof.ts';
 import type { ChangedFile, FileVersion } from '../core/versions.ts';
-import { hasGrammar } from '../syntax/source/languages.ts';
+import { hasSyntaxCheck } from '../syntax/source/languages.ts';
 import type { Inquiry } from './inquiry.ts';
 import { asRun } from './run-check.ts';
 import { compareFailures } from './tests/report.ts';
@@ -32,7 +32,7 @@ async function newlyUnparsable(changes: readonly ChangedFile[]): Promise<string[
   const textOf = (version?: FileVersion) => (version?.kind === 'file' ? decodeText(version.bytes)?.text : undefined);
   const broken: string[] = [];
   for (const { path, before, after } of changes
-    .filter((change) => hasGrammar(change.path))
+    .filter((change) => hasSyntaxCheck(change.path))
     .slice(0, MAX_PARSED_FILES)) {
     const [old, now] = [textOf(before), textOf(after)];
     if (old === undefined || now === undefined) continue;

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { count } from '../core/format.ts';
 import type { Tool } from '../core/tool.ts';
-import { givenArea, scopedArea } from './files/default-scope.ts';
+import { givenArea, scopedArea } from './files/area.ts';
 import { readsPath } from './files/load-file.ts';
 import { ripgrep } from './files/ripgrep.ts';
 import { failure, makeTool, success } from './make-tool.ts';

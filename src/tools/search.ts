@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { Tool } from '../core/tool.ts';
-import { scopedArea } from './files/default-scope.ts';
+import { scopedArea } from './files/area.ts';
 import { readsPath } from './files/load-file.ts';
 import { ripgrep } from './files/ripgrep.ts';
 import { createSearchReader, type SearchLine } from './files/search-lines.ts';

@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { remember } from '../../src/agent/settings/machine-state.ts';
-import { findBackEnd } from '../../src/environments/sandbox/find-back-end.ts';
+import { findBackEnd } from '../../src/environments/sandbox/back-ends/find-back-end.ts';
 import { standInEngine } from '../environments/container-engines.ts';
 import { bash, call, play, write } from '../support/play.ts';
 import { project } from '../support/project.ts';

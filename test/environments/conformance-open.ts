@@ -3,7 +3,8 @@ import type { Environment } from '../../src/core/environment.ts';
 import type { Boundary } from '../../src/environments/boundary.ts';
 import { openContainer } from '../../src/environments/container/open-container.ts';
 import { localEnvironment } from '../../src/environments/local.ts';
-import { type BackEndName, findBackEnd, openSandbox } from '../../src/environments/sandbox/sandbox.ts';
+import { type BackEndName, findBackEnd } from '../../src/environments/sandbox/back-ends/find-back-end.ts';
+import { openSandbox } from '../../src/environments/sandbox/sandbox.ts';
 import type { Project } from '../support/project.ts';
 
 export type Kind = 'local' | 'docker' | 'podman' | BackEndName;

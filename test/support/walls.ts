@@ -1,4 +1,4 @@
-import { findBackEnd } from '../../src/environments/sandbox/find-back-end.ts';
+import { findBackEnd } from '../../src/environments/sandbox/back-ends/find-back-end.ts';
 
 /** Tests run in the real sandbox. On a machine with none, those about it are skipped and the rest run without. */
 export const HAS_SANDBOX = !('problem' in (await findBackEnd(process.env)));

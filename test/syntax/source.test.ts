@@ -1,7 +1,8 @@
 import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { hasGrammar, newSyntaxError } from '../../src/syntax/source/check.ts';
+import { newSyntaxError } from '../../src/syntax/source/check.ts';
+import { hasSyntaxCheck } from '../../src/syntax/source/languages.ts';
 import { outlineOf } from '../../src/syntax/source/outline.ts';
 
 /** A file, and its outline. In each, `(1)` stands on line 3. */
@@ -38,7 +39,7 @@ const outline = async (path: string, text: string) =>
   (await outlineOf(path, text)).map((it) => `${' '.repeat(it.depth)}${it.first}-${it.last} ${it.signature}`);
 
 test.each(SAMPLES)('%s is checked and outlined', async (path, text, expected) => {
-  expect(hasGrammar(path)).toBe(true);
+  expect(hasSyntaxCheck(path)).toBe(true);
   expect(await newSyntaxError(path, undefined, text)).toBeUndefined();
   const broken = text.replace('(1)', '(1))');
   expect(await newSyntaxError(path, text, broken)).toMatchObject({ line: 3, excerpt: expect.stringContaining('(1))') });
@@ -100,7 +101,7 @@ test('a new C file may use macros that the grammar cannot follow, but must close
 });
 
 test('other kinds of file, huge files and bottomless nesting pass', async () => {
-  expect(['a.txt', 'a.md', 'Makefile'].filter(hasGrammar)).toEqual([]);
+  expect(['a.txt', 'a.md', 'Makefile'].filter(hasSyntaxCheck)).toEqual([]);
   expect(await newSyntaxError('a.js', 'a', `${'a;\n'.repeat(400_000)}(`)).toBeUndefined();
   expect(await newSyntaxError('a.json', '[]', '['.repeat(200_000))).toBeUndefined();
 });

@@ -1,7 +1,7 @@
 // Wiring: the permissions of one run, and the guard that holds calls to them.
 import { attempt } from '../../core/errors.ts';
 import type { Guard } from '../../core/guard.ts';
-import { realPathOf } from '../../environments/atomic-write.ts';
+import { realPathOf } from '../../environments/real-path.ts';
 import { withOpinions } from '../../guards/opinions.ts';
 import { type Permissions, permissionGuard } from '../../guards/permission.ts';
 import { planningGuard } from '../../guards/planning.ts';

@@ -8,7 +8,7 @@ import type { Variables } from '../../core/folders.ts';
 import { isWithin, type Rule } from '../../core/rules.ts';
 import type { Override } from '../../core/versions.ts';
 import type { Boundary } from '../../environments/boundary.ts';
-import { findBackEnd } from '../../environments/sandbox/find-back-end.ts';
+import { findBackEnd } from '../../environments/sandbox/back-ends/find-back-end.ts';
 import { foldersToShow } from '../../extensions/skills/places.ts';
 import { cannotWrite } from '../../guards/planning.ts';
 import type { Trial } from '../../supervisor/trials/trial.ts';

@@ -42,7 +42,7 @@ export async function prune({ folders, store, settings }: Setup): Promise<void> 
       snapshots,
       snapshotsOfRuns(store, (header) => snapshotStoreOf(folders, header.workspace) === snapshots),
     );
-    const { removeFolder } = await import('../../environments/sandbox/run-folder.ts');
+    const { removeFolder } = await import('../../environments/folders.ts');
     const isUnused = (await runsWhere(store, (header) => projectOf(header) === project)).length === 0;
     if (isUnused) removeFolder(join(workspaceFolder(folders, project), 'cache'));
   }

@@ -4,8 +4,8 @@ import { resolve } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import type { JsonObject } from '../../core/json.ts';
 import { isWithin } from '../../core/rules.ts';
-import { realPathOf } from '../../environments/atomic-write.ts';
 import { statFile } from '../../environments/local.ts';
+import { realPathOf } from '../../environments/real-path.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { filesRunBy } from './files-run.ts';
 

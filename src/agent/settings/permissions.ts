@@ -2,7 +2,7 @@
 
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, patternsOf, type Rule, type Rules } from '../../core/rules.ts';
-import { resolved } from '../../environments/sandbox/host-files.ts';
+import { resolved } from '../../environments/host-files.ts';
 
 export function joinRules(sources: (Partial<Rules> | undefined)[]): Rules {
   const all = (list: keyof Rules) => [...new Set(sources.flatMap((rules) => rules?.[list] ?? []))];

@@ -3,7 +3,7 @@
 
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import { isWithin } from '../../core/rules.ts';
-import { entriesOf, resolved, statOf, textOf } from '../../environments/sandbox/host-files.ts';
+import { entriesOf, resolved, statOf, textOf } from '../../environments/host-files.ts';
 import { outermost } from '../../workspace/files/disk.ts';
 import { git } from './tasks/git.ts';
 

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, usageError } from '../../core/errors.ts';
-import { entriesOf, resolved } from '../../environments/sandbox/host-files.ts';
-import { removeFolder } from '../../environments/sandbox/run-folder.ts';
+import { removeFolder } from '../../environments/folders.ts';
+import { entriesOf, resolved } from '../../environments/host-files.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { LOG_NAME } from './log.ts';
 import { plainName } from './tasks/task.ts';

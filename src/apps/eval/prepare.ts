@@ -6,7 +6,7 @@ import type { Settings } from '../../agent/settings/settings.ts';
 import { foldersFor, setUp } from '../../agent/setup.ts';
 import { usageError } from '../../core/errors.ts';
 import { isWithin, UNSANDBOXED } from '../../core/rules.ts';
-import { resolved } from '../../environments/sandbox/host-files.ts';
+import { resolved } from '../../environments/host-files.ts';
 import { neededToRun, placesToHide } from './hiding.ts';
 import { openLog } from './log.ts';
 import { openPlaces, tidyWork } from './places.ts';

@@ -8,7 +8,7 @@ import { type Settings, toMilliseconds } from '../../agent/settings/settings.ts'
 import { foldersFor, setUp, workspaceFolder } from '../../agent/setup.ts';
 import { KIB } from '../../core/format.ts';
 import { waitFor } from '../../core/timing.ts';
-import { removeFolder } from '../../environments/sandbox/run-folder.ts';
+import { removeFolder } from '../../environments/folders.ts';
 import { type Files, layOver } from './tasks/files.ts';
 import { commitAll } from './tasks/git.ts';
 import { plainName, type Task } from './tasks/task.ts';

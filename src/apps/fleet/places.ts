@@ -4,9 +4,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import type { Recorded } from '../../core/events.ts';
+import { escapeRegExp } from '../../core/format.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import type { ToolCall } from '../../core/messages.ts';
-import { literal } from '../../workspace/trial/compiled-from.ts';
 
 /** The fields of events that Pawl itself acts on. */
 const FIELDS = ['wrote', 'saw', 'path', 'backup', 'leftIn', 'question', 'grants', 'settings'];
@@ -19,7 +19,7 @@ const FIELDS_OF: Partial<Record<Recorded['type'], string[]>> = {
 const ARGUMENTS = ['path', 'command', 'cwd', 'code'];
 
 const mentionOf = (folders: string[]) =>
-  new RegExp(`(?:${folders.map(literal).join('|')})(?=/(?:fleet|worktrees)/\\d{8}-)`, 'g');
+  new RegExp(`(?:${folders.map(escapeRegExp).join('|')})(?=/(?:fleet|worktrees)/\\d{8}-)`, 'g');
 
 export type Places = ReturnType<typeof placesOf>;
 

@@ -1,28 +1,16 @@
 // The page as one document. Its policy lets nothing run or load but its own script and style.
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { PawlError } from '../../core/errors.ts';
+import { readFileSync } from 'node:fs';
 import { escaped } from '../../core/format.ts';
+import { shippedFile } from '../../environments/shipped-file.ts';
 import type { PageSetup } from './packing.ts';
 
 let assets: { script: string; style: string } | undefined;
 
 function readAssets() {
-  // In the command's bundle this is a path already.
-  const here = dirname(import.meta.url.startsWith('file:') ? fileURLToPath(import.meta.url) : import.meta.url);
-  const folder = ['.', '..', '../../../dist']
-    .map((up) => join(here, up, 'viewer'))
-    .find((it) => existsSync(join(it, 'page.js')));
-  if (!folder)
-    throw new PawlError(
-      'environment',
-      "viewer/page.js is missing from Pawl's dist folder. Install or build Pawl again.",
-    );
   return {
-    script: readFileSync(join(folder, 'page.js'), 'utf8'),
-    style: readFileSync(join(folder, 'page.css'), 'utf8'),
+    script: readFileSync(shippedFile('viewer/page.js'), 'utf8'),
+    style: readFileSync(shippedFile('viewer/page.css'), 'utf8'),
   };
 }
 

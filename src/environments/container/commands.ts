@@ -4,7 +4,7 @@ import { PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { sleep, waitFor, withResolver } from '../../core/timing.ts';
 import { localEnvironment } from '../local.ts';
-import { randomName } from '../watchdog.ts';
+import { randomName } from '../random-name.ts';
 import { NOTE_FUNCTION, splitNotes } from './command-output.ts';
 import type { Engine } from './engine.ts';
 import type { FirstProcess } from './first-process.ts';

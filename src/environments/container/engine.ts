@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PawlError, usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
-import { resolved, statOf } from '../sandbox/host-files.ts';
+import { resolved, statOf } from '../host-files.ts';
 
 const ENGINES = ['docker', 'podman'] as const;
 export type EngineName = (typeof ENGINES)[number];

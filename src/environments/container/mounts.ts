@@ -4,11 +4,11 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { attempt, usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf } from '../../core/rules.ts';
 import { type Boundary, isVaried } from '../boundary.ts';
-import { checkoutAround } from '../sandbox/git-paths.ts';
-import { identityOf, linkTarget, resolved, statOf, textOf } from '../sandbox/host-files.ts';
-import { type Layout, planLayout } from '../sandbox/layout.ts';
+import { identityOf, linkTarget, resolved, statOf, textOf } from '../host-files.ts';
 import { sourceInCopy, zonesInVariant } from '../sandbox/variant.ts';
-import type { Access } from '../sandbox/zones.ts';
+import { checkoutAround } from '../walls/git-paths.ts';
+import { type Layout, planLayout } from '../walls/layout.ts';
+import type { Access } from '../walls/zones.ts';
 
 /** Each is at the same path as on the host. */
 export interface Mount {

@@ -3,9 +3,9 @@ import type { Confinement, Environment } from '../../core/environment.ts';
 import { PawlError } from '../../core/errors.ts';
 import { patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { resolved } from '../sandbox/host-files.ts';
-import { watchPaths } from '../sandbox/path-watch.ts';
-import { randomName } from '../watchdog.ts';
+import { resolved } from '../host-files.ts';
+import { randomName } from '../random-name.ts';
+import { watchPaths } from '../walls/path-watch.ts';
 import { containerCommands } from './commands.ts';
 import { type Engine, findEngine } from './engine.ts';
 import { containerFiles } from './files.ts';
@@ -13,8 +13,6 @@ import { startContainer } from './first-process.ts';
 import { type MountPlan, planMounts } from './mounts.ts';
 import { type ContainerOptions, checkRequest } from './run-arguments.ts';
 import { containerVariables } from './variables.ts';
-
-export type { ContainerOptions };
 
 export interface Container extends Environment {
   engine: Engine;

@@ -6,10 +6,11 @@ import { attempt, codeOf, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
-import { resolved, statOf } from './host-files.ts';
+import { removeFolder } from '../folders.ts';
+import { resolved, statOf } from '../host-files.ts';
+import { isLive } from '../run-folder.ts';
+import type { Zone } from '../walls/zones.ts';
 import { knownCaches } from './known-caches.ts';
-import { isLive, removeFolder } from './run-folder.ts';
-import type { Zone } from './zones.ts';
 
 const MOST_SLOTS = 4096;
 

@@ -2,13 +2,13 @@
 // and each is checked against the walls and the host before it is believed.
 import { basename, dirname, join, resolve } from 'node:path';
 import { isWithin, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import { checkoutAround } from './git-paths.ts';
-import { resolved, statOf } from './host-files.ts';
+import { resolved, statOf } from '../host-files.ts';
+import { checkoutAround } from '../walls/git-paths.ts';
+import { isBeyondGrants, type Layout, RUNTIME } from '../walls/layout.ts';
+import { isReplaced, mayWrite } from '../walls/zones.ts';
 import type { Site } from './instance.ts';
-import { isBeyondGrants, type Layout, RUNTIME } from './layout.ts';
 import type { Lease } from './network/leases.ts';
 import { grantsFor, judge } from './network/policy.ts';
-import { isReplaced, mayWrite } from './zones.ts';
 
 const MOST = { lines: 200, lineLength: 2000, rules: 12 };
 

@@ -1,22 +1,12 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { PawlError } from '../../core/errors.ts';
-import type { BackEnd } from './find-back-end.ts';
-import { resolved } from './host-files.ts';
-import type { Fittings } from './layout.ts';
-import type { RunFolder } from './run-folder.ts';
-import type { Zone } from './zones.ts';
+import { resolved } from '../host-files.ts';
+import type { RunFolder } from '../run-folder.ts';
+import { shippedFile } from '../shipped-file.ts';
+import type { Fittings } from '../walls/layout.ts';
+import type { Zone } from '../walls/zones.ts';
+import type { BackEnd } from './back-ends/find-back-end.ts';
 
-const HELPER = 'sandbox-helper.js';
-
-export function helperScript(): string {
-  // In the command's bundle this is a path already.
-  const here = dirname(import.meta.url.startsWith('file:') ? fileURLToPath(import.meta.url) : import.meta.url);
-  const found = ['.', '..', '../../../dist'].map((folder) => join(here, folder, HELPER)).find(existsSync);
-  if (found) return found;
-  throw new PawlError('environment', `${HELPER} is missing from Pawl's dist folder. Install or build Pawl again.`);
-}
+export const helperScript = () => shippedFile('sandbox-helper.js');
 
 /** Where the parts of the run's folder are, as seen from inside. Only Linux can show them in another place. */
 export function seenInside(backEnd: BackEnd, folder: RunFolder): Omit<RunFolder, 'path'> {

@@ -1,7 +1,7 @@
 // Walls are built once, but the host goes on changing.
-import { identityOf, resolved, statOf } from './host-files.ts';
+import { identityOf, resolved, statOf } from '../host-files.ts';
+import { isReplaced, mayWrite, type Zone, zoneAt } from '../walls/zones.ts';
 import { unixSockets } from './network/sockets.ts';
-import { isReplaced, mayWrite, type Zone, zoneAt } from './zones.ts';
 
 /** Zones to hide the host's sockets that these zones leave in sight. One that may be written may be used. */
 export function openSockets(zones: readonly Zone[]): Zone[] {

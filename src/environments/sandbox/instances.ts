@@ -6,13 +6,14 @@ import { messageOf, PawlError } from '../../core/errors.ts';
 import { patternsOf, type Rule } from '../../core/rules.ts';
 import { takeTurns } from '../../core/timing.ts';
 import type { Boundary } from '../boundary.ts';
+import { moveFolder } from '../folders.ts';
+import { makeRunFolder, removeRunFolder, removeStaleFolders } from '../run-folder.ts';
+import { watchPaths } from '../walls/path-watch.ts';
+import type { BackEnd } from './back-ends/find-back-end.ts';
 import { claimSlot } from './caches.ts';
 import { crowd, type Member } from './crowd.ts';
-import type { BackEnd } from './find-back-end.ts';
 import type { Instance, Site } from './instance.ts';
 import type { NetPolicy } from './network/policy.ts';
-import { watchPaths } from './path-watch.ts';
-import { makeRunFolder, moveFolder, removeFolder, removeStaleFolders } from './run-folder.ts';
 
 /** Sandboxes kept for a grant that may come again, or for a daemon. Each costs a Node process. */
 const MOST_SPARE = 6;
@@ -130,7 +131,7 @@ export function createInstances(boundary: Boundary, backEnd: BackEnd) {
       rmSync(`${shared.cacheSlot}.lock`, { force: true });
       shared.gateway.close();
       if (keepsTemp && boundary.keptTemp) moveFolder(shared.folder.temp, boundary.keptTemp);
-      removeFolder(shared.folder.path);
+      removeRunFolder(shared.folder.path);
     },
   };
 }
@@ -144,7 +145,7 @@ async function openSite(boundary: Boundary, backEnd: BackEnd): Promise<Site> {
   const undo: (() => void)[] = [];
   try {
     const folder = makeRunFolder(boundary.root);
-    undo.push(() => removeFolder(folder.path));
+    undo.push(() => removeRunFolder(folder.path));
     if (boundary.keptTemp) moveFolder(boundary.keptTemp, folder.temp);
     const { openGateway } = await import('./network/gateway.ts');
     const gateway = await openGateway(folder.gateway, standing, boundary.env);

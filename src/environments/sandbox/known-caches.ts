@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Variables } from '../../core/folders.ts';
 import type { Boundary } from '../boundary.ts';
-import { accountHome, resolved, statOf, textOf } from './host-files.ts';
-import { folderFrom } from './key-files.ts';
+import { accountHome, resolved, statOf, textOf } from '../host-files.ts';
+import { folderFrom } from '../walls/key-files.ts';
 
 /** pyenv is written in bash, which takes this for a function that does nothing. */
 const NO_REHASH = { 'BASH_FUNC_pyenv-rehash%%': '() { :; }' };

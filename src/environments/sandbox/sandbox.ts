@@ -5,22 +5,21 @@ import type { Environment, FileInfo, RunningCommand, StartOptions } from '../../
 import { PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
-import { realPathOf, writeAtomically } from '../atomic-write.ts';
+import { writeAtomically } from '../atomic-write.ts';
 import { type Boundary, isVaried } from '../boundary.ts';
+import { resolved, statOf } from '../host-files.ts';
 import { localEnvironment, statFile } from '../local.ts';
+import { realPathOf } from '../real-path.ts';
+import { partsOf, RUN_FOLDER_PREFIX } from '../run-folder.ts';
+import { isBeyondGrants, type Layout, planLayout } from '../walls/layout.ts';
+import { isReplaced, type Zone } from '../walls/zones.ts';
+import type { BackEnd } from './back-ends/find-back-end.ts';
 import { planCaches } from './caches.ts';
-import type { BackEnd } from './find-back-end.ts';
 import { fittingsFor } from './fittings.ts';
 import { createGranted, fileGrants } from './grants.ts';
 import type { AskOptions } from './helper-process.ts';
-import { resolved, statOf } from './host-files.ts';
 import { createInstances, type Instances } from './instances.ts';
-import { isBeyondGrants, type Layout, planLayout } from './layout.ts';
 import { LARGEST_FILE } from './protocol.ts';
-import { partsOf, RUN_FOLDER_PREFIX } from './run-folder.ts';
-import { isReplaced, type Zone } from './zones.ts';
-
-export { type BackEnd, type BackEndName, findBackEnd } from './find-back-end.ts';
 
 const MOST_LAYOUTS = 32;
 const PLAIN = ['writable', 'read-only', 'protected'];

@@ -6,12 +6,12 @@ import { attempt } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules.ts';
 import { type Boundary, isVaried, type Variant } from '../boundary.ts';
 import { childProcess } from '../child-process.ts';
-import type { BackEnd } from './find-back-end.ts';
-import { statOf } from './host-files.ts';
-import { mountPoints } from './landlock.ts';
-import { rightToMount, shellLine } from './launch.ts';
-import type { Mount } from './mounts.ts';
-import { isReplaced, mayWrite, type Zone, zoneAt } from './zones.ts';
+import { statOf } from '../host-files.ts';
+import { isReplaced, mayWrite, type Zone, zoneAt } from '../walls/zones.ts';
+import type { BackEnd } from './back-ends/find-back-end.ts';
+import { mountPoints } from './back-ends/kernel.ts';
+import { rightToMount, shellLine } from './back-ends/launch.ts';
+import type { Mount } from './back-ends/mounts.ts';
 
 const PROBE_DEADLINE_MS = 10_000;
 

@@ -9,7 +9,8 @@ import type { Variables } from '../../core/folders.ts';
 import { formatBytes, formatDuration, MIB } from '../../core/format.ts';
 import { waitFor, withResolver } from '../../core/timing.ts';
 import { ownProcesses } from '../../environments/processes.ts';
-import { createWatchdog, randomName } from '../../environments/watchdog.ts';
+import { randomName } from '../../environments/random-name.ts';
+import { createWatchdog } from '../../environments/watchdog.ts';
 
 const MOST_OUTPUT_BYTES = 8 * MIB;
 /** How long to go on reading after a hook has exited while something it started keeps a pipe open. */

@@ -1,7 +1,7 @@
 // Which hosts the web tools may reach. They run in Pawl, outside any sandbox, so they apply its policy themselves.
 import { coversHost, patternsOf, type Rule } from '../../core/rules.ts';
-import { authorityOf, judge, type NetPolicy, type Target } from '../../environments/sandbox/network/policy.ts';
-import { targetOf } from '../../environments/sandbox/network/target.ts';
+import { judge, type NetPolicy } from '../../environments/sandbox/network/policy.ts';
+import { authorityOf, type Target, targetOf } from '../../environments/sandbox/network/target.ts';
 
 /** Patterns of hosts. */
 export interface Reach {

@@ -1,7 +1,7 @@
 // A page that Pawl would fetch itself. That is outside any sandbox or container, so it asks with or without one.
 import { patternsOf, type Rule } from '../../core/rules.ts';
-import { authorityOf, judge } from '../../environments/sandbox/network/policy.ts';
-import { targetOf } from '../../environments/sandbox/network/target.ts';
+import { judge } from '../../environments/sandbox/network/policy.ts';
+import { authorityOf, targetOf } from '../../environments/sandbox/network/target.ts';
 import { beyondCap } from './access.ts';
 import type { Finding } from './findings.ts';
 import type { Permissions } from './permissions.ts';

@@ -10,7 +10,7 @@ import type {
 import { type Content, text } from '../../core/messages.ts';
 import type { ModelRequest } from '../../core/model.ts';
 import { toBoundTurns } from '../binding.ts';
-import { THINKS_ON_A_BUDGET } from '../catalog.ts';
+import { THINKS_ON_A_BUDGET } from '../facts.ts';
 import { isBlank } from '../fields.ts';
 import { type AssistantTurn, imagesAsContent, type Result, type Turn } from '../history.ts';
 import { withCalls } from '../native.ts';

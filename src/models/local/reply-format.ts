@@ -1,8 +1,8 @@
 // How a reply is laid out as text. The model writes it this way, and later prompts repeat it this way.
 import type { AssistantMessage } from '../../core/messages.ts';
 import type { ToolSpec } from '../../core/model.ts';
+import { describeTool } from '../describe-tool.ts';
 import { type CallFormat, LIST_CALLS, OBJECT_CALLS, writeCalls } from './calls.ts';
-import { describeTool } from './describe-tools.ts';
 import type { Dialect } from './dialect.ts';
 
 export const THOUGHT_TAG = 'Thought:';

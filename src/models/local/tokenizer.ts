@@ -1,3 +1,4 @@
+import { escapeRegExp } from '../../core/format.ts';
 import type { LlamaModel, Token } from './llama-types.ts';
 
 /**
@@ -18,7 +19,7 @@ export function specialSpellings(model: LlamaModel): string[] {
 
 /** Makes a function that keeps text from users and tools from posing as the prompt's structure. */
 export function quoter(spellings: readonly string[]): (text: string) => string {
-  const alternatives = spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|');
+  const alternatives = spellings.map(escapeRegExp).join('|');
   const firstCharacter = new RegExp(`(?=${alternatives || '(?!)'}).`, 'g');
   return (text) => text.replace(/[\uFDD0-\uFDEF]/g, '\uFFFD').replace(firstCharacter, `$&${TOKEN_BREAK}`);
 }

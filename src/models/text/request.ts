@@ -8,9 +8,9 @@ import {
   textOf,
 } from '../../core/messages.ts';
 import type { ModelRequest, ToolSpec } from '../../core/model.ts';
+import { describeTool } from '../describe-tool.ts';
 import { objectIn } from '../fields.ts';
 import { imagesIn } from '../history.ts';
-import { describeTool } from '../local/describe-tools.ts';
 import { nativeOf } from '../native.ts';
 import { writeCall } from './calls.ts';
 import { fenced } from './fences.ts';

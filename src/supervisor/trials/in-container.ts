@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import type { Environment } from '../../core/environment.ts';
 import type { Boundary } from '../../environments/boundary.ts';
-import { type Container, type ContainerOptions, openContainer } from '../../environments/container/open-container.ts';
+import { type Container, openContainer } from '../../environments/container/open-container.ts';
+import type { ContainerOptions } from '../../environments/container/run-arguments.ts';
 import { saveImage } from '../../environments/container/saved-image.ts';
 import { statOf } from '../../workspace/files/disk.ts';
 import { reshapedBy } from '../../workspace/trial/changes.ts';

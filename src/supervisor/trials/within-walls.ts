@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { isWithin } from '../../core/rules.ts';
 import type { Boundary } from '../../environments/boundary.ts';
-import { planLayout } from '../../environments/sandbox/layout.ts';
+import { planLayout } from '../../environments/walls/layout.ts';
 import { outermost } from '../../workspace/files/disk.ts';
 import type { Trial } from './trial.ts';
 

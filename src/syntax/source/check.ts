@@ -7,8 +7,6 @@ import { MAX_PARSE_MS, MAX_SOURCE_CHARS, withTree } from './parser.ts';
 import { layoutFault } from './python-layout.ts';
 import { treeFault } from './tree-faults.ts';
 
-export { hasGrammar } from './languages.ts';
-
 const EXCERPT_WIDTH = 160;
 
 export interface SyntaxProblem {

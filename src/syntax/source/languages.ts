@@ -30,7 +30,6 @@ export function languageOf(path: string): Language | undefined {
 export const isGrammar = (language: Language | undefined): language is Grammar =>
   language !== undefined && language in GRAMMARS;
 
-/** Whether this file's syntax can be checked. */
-export const hasGrammar = (path: string) => (languageOf(path) ?? 'markdown') !== 'markdown';
+export const hasSyntaxCheck = (path: string) => (languageOf(path) ?? 'markdown') !== 'markdown';
 
 export const hasOutline = (path: string) => isGrammar(languageOf(path)) || languageOf(path) === 'markdown';

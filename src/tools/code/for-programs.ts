@@ -3,7 +3,7 @@ import { decodeText } from '../../core/encoding.ts';
 import { MIB } from '../../core/format.ts';
 import { textOf } from '../../core/messages.ts';
 import type { Tool, ToolContext, ToolResult, ValidCall } from '../../core/tool.ts';
-import { givenArea, scopedArea } from '../files/default-scope.ts';
+import { givenArea, scopedArea } from '../files/area.ts';
 import { lineBreakOf } from '../files/lines.ts';
 import { loadFile } from '../files/load-file.ts';
 import { ripgrep, type Target } from '../files/ripgrep.ts';

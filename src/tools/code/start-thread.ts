@@ -1,32 +1,20 @@
-// The interpreter's thread, as seen from outside.
-import { existsSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Worker } from 'node:worker_threads';
-import { messageOf, PawlError } from '../../core/errors.ts';
+import { messageOf } from '../../core/errors.ts';
 import { withResolver } from '../../core/timing.ts';
+import { shippedFile } from '../../environments/shipped-file.ts';
 import { type Answer, type CodeLimits, type Order, SLOT, type ThreadData } from './protocol.ts';
 
-const SCRIPT = 'code-thread.js';
 /** QuickJS must find its own stack full before the thread's is. */
 const STACK_MB = 64;
 
 export type Heard = Answer | { type: 'crashed'; message: string };
-
-function threadScript(): string {
-  // In the command's bundle this is a path already.
-  const here = dirname(import.meta.url.startsWith('file:') ? fileURLToPath(import.meta.url) : import.meta.url);
-  const found = ['.', '..', '../../../dist'].map((folder) => join(here, folder, SCRIPT)).find(existsSync);
-  if (found) return found;
-  throw new PawlError('environment', `${SCRIPT} is missing from Pawl's dist folder. Install or build Pawl again.`);
-}
 
 export type Thread = ReturnType<typeof startThread>;
 
 export function startThread(limits: CodeLimits) {
   const control = new Int32Array(new SharedArrayBuffer(2 * Int32Array.BYTES_PER_ELEMENT));
   const printed = new Uint8Array(new SharedArrayBuffer(limits.printedBytes));
-  const worker = new Worker(threadScript(), {
+  const worker = new Worker(shippedFile('code-thread.js'), {
     workerData: { limits, control, printed } satisfies ThreadData,
     env: {},
     execArgv: [],

@@ -2,7 +2,7 @@
 
 import type { ToolContext } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
-import { hasGrammar } from '../../syntax/source/languages.ts';
+import { hasSyntaxCheck } from '../../syntax/source/languages.ts';
 
 interface Change {
   /** As the model wrote it. */
@@ -23,7 +23,7 @@ export function createSyntaxGate() {
   return async ({ name, path, before, after }: Change, { redactor }: ToolContext): Promise<Passage> => {
     const lastRefused = refused.get(path);
     refused.delete(path);
-    if (!hasGrammar(path)) return { note: '' };
+    if (!hasSyntaxCheck(path)) return { note: '' };
     const { newSyntaxError } = await import('../../syntax/source/check.ts');
     const error = await newSyntaxError(path, before, after, (text) => redactor.text(text));
     if (!error) return { note: '' };

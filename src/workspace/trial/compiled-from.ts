@@ -1,5 +1,6 @@
 // Where the usual tools put what they make of a source file, when a new time on that file is not enough.
 import { join, parse } from 'node:path';
+import { escapeRegExp } from '../../core/format.ts';
 
 export interface Compiled {
   folder: string;
@@ -9,18 +10,16 @@ export interface Compiled {
 const MAVEN_SOURCE = /^(.*?\/)?src\/(main|test)\/(?:java|kotlin|scala|groovy|resources)(\/.*)?$/s;
 const SCRIPT_OUTPUTS = ['dist', 'build', 'out'];
 
-export const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 export function compiledFrom(path: string, isRemoved: boolean): Compiled[] {
   const { dir, base, name, ext } = parse(path);
-  const stem = literal(name);
+  const stem = escapeRegExp(name);
   // Python goes by the source's size and its time in whole seconds, which two versions can share.
   if (ext === '.py') return [{ folder: join(dir, '__pycache__'), name: new RegExp(`^${stem}\\.[^.]+-.*\\.pyc$`) }];
 
   const [isMaven, module = '', kind, inner = ''] = MAVEN_SOURCE.exec(dir) ?? [];
   if (isMaven) {
     const folder = `${module}target/${kind === 'test' ? 'test-classes' : 'classes'}${inner}`;
-    return [{ folder, name: new RegExp(`^(${stem}(Kt)?(\\$.*)?\\.class|${literal(base)})$`) }];
+    return [{ folder, name: new RegExp(`^(${stem}(Kt)?(\\$.*)?\\.class|${escapeRegExp(base)})$`) }];
   }
 
   if (!isRemoved || !/^\.[cm]?tsx?$/.test(ext)) return [];

@@ -3,12 +3,11 @@ import { isUtf8 } from 'node:buffer';
 import { copyFileSync, type Stats, symlinkSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { attempt } from '../../core/errors.ts';
-import { MIB } from '../../core/format.ts';
+import { escapeRegExp, MIB } from '../../core/format.ts';
 import { keepTimes, targetOf } from '../files/copy-folder.ts';
 import { childOf, namesIn, onDisk, parentsOf, readPlainFile, resolveLinks, statOf, within } from '../files/disk.ts';
 import { createEntry } from '../files/write-entry.ts';
 import { repositoryAt, textIn } from '../git/repository.ts';
-import { literal } from '../trial/compiled-from.ts';
 
 /** Files that tools fill with full paths: Python's, launchers, git's, and those of generated builds. */
 const HOLDS_PATHS =
@@ -21,7 +20,7 @@ export type Mover = ReturnType<typeof mover>;
 export function mover(folders: string[], placeOf: (path: string) => string) {
   const isCopied = (path: string) => folders.some((folder) => within(folder, path) !== undefined);
   const mention = new RegExp(
-    `(?<=^|[^\\w./~-]|file://|\\s-[IL])(${folders.map(literal).join('|')})(?![\\w.@+~-])`,
+    `(?<=^|[^\\w./~-]|file://|\\s-[IL])(${folders.map(escapeRegExp).join('|')})(?![\\w.@+~-])`,
     'g',
   );
   const text = (original: string) => original.replace(mention, (path) => placeOf(path));

@@ -15,7 +15,7 @@ import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { build } from 'esbuild';
 import { expect, it, onTestFinished } from 'vitest';
-import type { BackEnd } from '../../../src/environments/sandbox/sandbox.ts';
+import type { BackEnd } from '../../../src/environments/sandbox/back-ends/find-back-end.ts';
 import { type Project, project, REPOSITORY } from '../../support/project.ts';
 import { boundaryOf, onEachBackEnd, sandboxed } from './support.ts';
 
@@ -32,7 +32,8 @@ function processesWith(mark: string): string[] {
 }
 
 const OWNER = `
-  import { findBackEnd, openSandbox } from './src/environments/sandbox/sandbox.ts';
+  import { findBackEnd } from './src/environments/sandbox/back-ends/find-back-end.ts';
+  import { openSandbox } from './src/environments/sandbox/sandbox.ts';
   const [name, boundary, script] = JSON.parse(process.argv[2]);
   const backEnd = await findBackEnd(boundary.env, name);
   if (backEnd.problem) throw new Error(backEnd.problem);

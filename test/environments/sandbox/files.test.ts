@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, statSync, symlinkSync
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
-import { removeFolder } from '../../../src/environments/sandbox/run-folder.ts';
+import { removeFolder } from '../../../src/environments/folders.ts';
 import { project, writeFiles } from '../../support/project.ts';
 import { onEachBackEnd, sandboxed } from './support.ts';
 

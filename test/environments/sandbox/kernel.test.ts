@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { plainlyAllowsNamespaces } from '../../../src/environments/sandbox/kernel.ts';
+import { plainlyAllowsNamespaces } from '../../../src/environments/sandbox/back-ends/kernel.ts';
 
 const HOST: Record<string, string> = {
   'self/status': 'Seccomp:\t0\nSeccomp_filters:\t0',

@@ -2,12 +2,12 @@ import { chmodSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { findBackEnd } from '../../../src/environments/sandbox/find-back-end.ts';
+import { findBackEnd } from '../../../src/environments/sandbox/back-ends/find-back-end.ts';
+import { seatbeltCommand } from '../../../src/environments/sandbox/back-ends/seatbelt.ts';
 import { startHelper } from '../../../src/environments/sandbox/helper-process.ts';
-import { withoutCredentials } from '../../../src/environments/sandbox/key-files.ts';
 import { grantsFor, judge, judgeAddress } from '../../../src/environments/sandbox/network/policy.ts';
 import { encodeFrame, frameReader } from '../../../src/environments/sandbox/protocol.ts';
-import { seatbeltCommand } from '../../../src/environments/sandbox/seatbelt.ts';
+import { withoutCredentials } from '../../../src/environments/walls/key-files.ts';
 import { project, writeFiles } from '../../support/project.ts';
 
 describe('the network policy', () => {

@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { describe, it, onTestFinished } from 'vitest';
 import type { Environment } from '../../../src/core/environment.ts';
 import type { Boundary } from '../../../src/environments/boundary.ts';
-import { type BackEnd, findBackEnd, openSandbox } from '../../../src/environments/sandbox/sandbox.ts';
+import { type BackEnd, findBackEnd } from '../../../src/environments/sandbox/back-ends/find-back-end.ts';
+import { openSandbox } from '../../../src/environments/sandbox/sandbox.ts';
 import type { Project } from '../../support/project.ts';
 
 const NAMES = ['bubblewrap', 'landlock'] as const;

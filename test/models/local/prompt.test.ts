@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Message } from '../../../src/core/messages.ts';
-import { describeTool } from '../../../src/models/local/describe-tools.ts';
+import { describeTool } from '../../../src/models/describe-tool.ts';
 import type { ChatTemplate, Dialect } from '../../../src/models/local/dialect.ts';
 import { renderConversation } from '../../../src/models/local/prompt.ts';
 import { quoter, TOKEN_BREAK, withoutBreaks } from '../../../src/models/local/tokenizer.ts';

@@ -11,7 +11,7 @@ import { splitAddress } from '../../../agent/settings/settings.ts';
 import type { Setup } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import { EFFORTS, type Effort } from '../../../core/model.ts';
-import { factsAbout } from '../../../models/catalog.ts';
+import { factsAbout } from '../../../models/facts.ts';
 import { describeEmbedded } from '../../../models/local/status.ts';
 import { parseModelId } from '../../../models/providers.ts';
 import { describeDownload, EMBEDDED } from '../first-run/embedded.ts';

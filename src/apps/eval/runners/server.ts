@@ -6,7 +6,7 @@ import { messageOf, usageError } from '../../../core/errors.ts';
 import { shellQuote } from '../../../core/format.ts';
 import { isObject, parseJson } from '../../../core/json.ts';
 import { sleep, takeTurns } from '../../../core/timing.ts';
-import { removeFolder } from '../../../environments/sandbox/run-folder.ts';
+import { removeFolder } from '../../../environments/folders.ts';
 import { type Cell, identified } from '../matrix.ts';
 import type { Prepared } from '../prepare.ts';
 import { type Files, textFile } from '../tasks/files.ts';

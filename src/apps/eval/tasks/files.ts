@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import { decodeDocument } from '../../../core/encoding.ts';
 import { MIB } from '../../../core/format.ts';
 import type { FileVersion } from '../../../core/versions.ts';
-import { statOf } from '../../../environments/sandbox/host-files.ts';
-import { removeFolder } from '../../../environments/sandbox/run-folder.ts';
+import { removeFolder } from '../../../environments/folders.ts';
+import { statOf } from '../../../environments/host-files.ts';
 import { sha256 } from '../../../journal/blobs.ts';
 import { parentsOf, readPlainFile } from '../../../workspace/files/disk.ts';
 

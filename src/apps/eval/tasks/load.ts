@@ -2,7 +2,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { usageError } from '../../../core/errors.ts';
-import { statOf } from '../../../environments/sandbox/host-files.ts';
+import { statOf } from '../../../environments/host-files.ts';
 import { isTaskFolder, readTaskFolder } from './folder.ts';
 import { readProblem } from './human-eval.ts';
 import { isExercise, readExercise } from './polyglot.ts';

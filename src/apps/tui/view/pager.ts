@@ -1,5 +1,6 @@
 // The conversation unfolded, with the keys of `less`. It shows how things stood when it was opened.
 import { decodeKittyPrintable, type KeyId, matchesKey } from '@earendil-works/pi-tui';
+import { escapeRegExp } from '../../../core/format.ts';
 import { clipTo, unstyled } from '../screen/width.ts';
 import { renderEntries, TOP } from './entry.ts';
 import { DOT, harmless, type Look } from './layout.ts';
@@ -38,7 +39,7 @@ export function createPager(entries: Entry[], base: Omit<Look, 'width'>) {
 
   function withMatches(row: string): string {
     if (isTyping || !matches(row)) return row;
-    return unstyled(row).replace(new RegExp(query.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'gi'), base.styles.inverse);
+    return unstyled(row).replace(new RegExp(escapeRegExp(query), 'gi'), base.styles.inverse);
   }
 
   function footer(): string {

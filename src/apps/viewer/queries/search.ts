@@ -1,4 +1,6 @@
 // Finds where a string turns up in a run, in the order in which things happened.
+
+import { escapeRegExp } from '../../../core/format.ts';
 import { type Json, parseJson } from '../../../core/json.ts';
 import { textOf } from '../../../core/messages.ts';
 import type { Found, Item, RunRecord } from '../data.ts';
@@ -43,7 +45,7 @@ export function* passagesOf(items: readonly Item[]): Generator<Passage> {
 }
 
 /** A pattern that matches these very characters, in either case. */
-export const literally = (wanted: string) => new RegExp(wanted.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&'), 'iu');
+export const literally = (wanted: string) => new RegExp(escapeRegExp(wanted), 'iu');
 
 /** Arguments are JSON, in which a quote or a line break is spelled otherwise. */
 const unescaped = (json: string) => (json.includes('\\') ? stringsIn(parseJson(json)).join('\n') : '');

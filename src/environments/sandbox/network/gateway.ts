@@ -1,9 +1,7 @@
-// The one door in the wall: a socket on which Pawl takes connections from the helpers of a run, and judges each.
-import { once } from 'node:events';
-import { renameSync } from 'node:fs';
 import { createServer, type Server, type Socket } from 'node:net';
 import type { Variables } from '../../../core/folders.ts';
 import { HOST_PATTERN } from '../../../core/rules.ts';
+import { listenAsLive } from '../../run-folder.ts';
 import type { HelperProcess } from '../helper-process.ts';
 import { GREETING, readGreeting } from './greeting.ts';
 import { createLeases, type Lease } from './leases.ts';
@@ -122,9 +120,7 @@ export async function openGateway(path: string, standing: NetPolicy, env: Variab
   }
 
   const door = serverFor(serve);
-  // A socket refuses between being made and being listened on, and another run would sweep this one away as dead.
-  await once(door.listen(`${path}.new`), 'listening');
-  renameSync(`${path}.new`, path);
+  await listenAsLive(door, path);
 
   return {
     setListening,

@@ -10,15 +10,8 @@ import { attempt } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
 import { proxyFor } from '../../../core/proxy.ts';
 import { waitFor } from '../../../core/timing.ts';
-import {
-  authorityOf,
-  isThisMachine,
-  judge,
-  judgeAddress,
-  type NetPolicy,
-  type Target,
-  type Verdict,
-} from './policy.ts';
+import { isThisMachine, judge, judgeAddress, type NetPolicy, type Verdict } from './policy.ts';
+import { authorityOf, bare, type Target } from './target.ts';
 
 const CONNECT_DEADLINE_MS = 20_000;
 
@@ -27,8 +20,6 @@ export type Route =
   /** The very addresses that were judged: a second look-up could give others. */
   | { type: 'direct'; addresses: string[] }
   | { type: 'upstream'; proxy: URL };
-
-export const bare = (hostname: string) => hostname.replace(/^\[|\]$|\.$/g, '');
 
 export async function routeTo(target: Target, policy: NetPolicy, upstream: URL | undefined): Promise<Route> {
   const own = Object.values(attempt(networkInterfaces) ?? {}).flatMap(

@@ -1,16 +1,11 @@
 // Which connections may leave. Pure: the caller looks names up.
 import { BlockList, isIP } from 'node:net';
 import { coversHost } from '../../../core/rules.ts';
+import { authorityOf, bracketed, type Target } from './target.ts';
 
 export interface NetPolicy {
   allow: readonly string[];
   deny: readonly string[];
-}
-
-/** `host` is a name or an address, without brackets. */
-export interface Target {
-  host: string;
-  port: number;
 }
 
 export type Verdict =
@@ -39,9 +34,6 @@ const isLinkLocal = ranges('169.254.0.0/16', 'fe80::/10', 'fd00:ec2::/32', '100.
 
 export const isThisMachine = (host: string) => host === 'localhost' || isLoopback(host);
 
-const written = (host: string) => (isIP(host) === 6 ? `[${host}]` : host);
-export const authorityOf = ({ host, port }: Target) => `${written(host)}:${port}`;
-
 /** `own` lists the addresses of this machine's interfaces. They, loopback and link-local are only granted by name. */
 export function judge({ allow, deny }: NetPolicy, target: Target, own: readonly string[] = []): Verdict {
   const local = isThisMachine(target.host);
@@ -51,7 +43,7 @@ export function judge({ allow, deny }: NetPolicy, target: Target, own: readonly 
   const guarded = isGuarded(target.host, own);
   if (allow.some((pattern) => covers(pattern) && !(guarded && pattern.startsWith('*')))) return { type: 'allowed' };
   const usualPort = !guarded && (target.port === 80 || target.port === 443);
-  return { type: 'refused', grant: usualPort ? written(target.host) : (forms.at(-1) ?? '') };
+  return { type: 'refused', grant: usualPort ? bracketed(target.host) : (forms.at(-1) ?? '') };
 }
 
 /** For an address that an allowed name turned out to have. */

@@ -6,7 +6,6 @@ import { messageOf } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
 import { HOST_PATTERN } from '../../../core/rules.ts';
 import {
-  bare,
   connectDirectly,
   connectToProxy,
   proxyCredentials,
@@ -15,8 +14,9 @@ import {
   tunnelThrough,
   upstreamFor,
 } from './outbound.ts';
-import { authorityOf, type NetPolicy, type Target } from './policy.ts';
+import type { NetPolicy } from './policy.ts';
 import { splice } from './sockets.ts';
+import { authorityOf, type Target, targetOf } from './target.ts';
 
 /** Whoever a connection comes from. */
 export interface Client {
@@ -48,7 +48,7 @@ export function createProxy(env: Variables): (socket: Socket, client: Client) =>
   }
 
   async function tunnel({ url }: IncomingMessage, inner: Duplex, head: Buffer): Promise<void> {
-    const target = targetOf(new URL(`http://${url}`));
+    const target = checkedTarget(new URL(`http://${url}`));
     const route = await admit(inner, target, 'https');
     const outer = await (route.type === 'direct'
       ? connectDirectly(route.addresses, target.port)
@@ -61,7 +61,7 @@ export function createProxy(env: Variables): (socket: Socket, client: Client) =>
   async function forward(incoming: IncomingMessage, reply: ServerResponse): Promise<void> {
     const url = new URL(incoming.url ?? '');
     if (url.protocol !== 'http:') throw new Error('anything but http needs CONNECT');
-    const target = targetOf(url);
+    const target = checkedTarget(url);
     const route = await admit(incoming.socket, target, 'http');
     const outer = await (route.type === 'direct'
       ? connectDirectly(route.addresses, target.port)
@@ -110,10 +110,10 @@ export function createProxy(env: Variables): (socket: Socket, client: Client) =>
 }
 
 /** Parsing it as a URL gives each address one spelling: `0x7f.1` becomes `127.0.0.1`. */
-function targetOf(url: URL): Target {
+function checkedTarget(url: URL): Target {
   if (!HOST_PATTERN.test(url.host) || url.host.includes('*') || url.host.length > 260)
     throw new Error('that is not a host');
-  return { host: bare(url.hostname), port: Number(url.port || 80) };
+  return targetOf(url);
 }
 
 function failureOf(error: unknown) {

@@ -2,11 +2,11 @@
 import { usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule } from '../../core/rules.ts';
 import type { Boundary } from '../boundary.ts';
+import { accountHome, linksOn, resolved, statOf } from '../host-files.ts';
+import { RUN_FOLDER_PREFIX } from '../run-folder.ts';
 import { applyDenials } from './denied-paths.ts';
 import { type GitPaths, gitPaths } from './git-paths.ts';
-import { accountHome, linksOn, resolved, statOf } from './host-files.ts';
 import { keyFiles } from './key-files.ts';
-import { RUN_FOLDER_PREFIX } from './run-folder.ts';
 import { isReplaced, type Zone, zoneAt } from './zones.ts';
 
 /** What a run adds to its boundary. */

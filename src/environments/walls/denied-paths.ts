@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type Picomatch from 'picomatch';
 import { usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf, type Rule } from '../../core/rules.ts';
-import { entriesOf, resolved } from './host-files.ts';
+import { entriesOf, resolved } from '../host-files.ts';
 import { isReplaced, type Zone, zoneAt } from './zones.ts';
 
 const MOST_ENTRIES = 500_000;

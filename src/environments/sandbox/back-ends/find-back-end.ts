@@ -1,9 +1,9 @@
 // On the launch path: few imports, and no spawn in the usual case.
 
 import { accessSync, constants, realpathSync } from 'node:fs';
-import type { Variables } from '../../core/folders.ts';
-import { isWithin } from '../../core/rules.ts';
-import { childProcess } from '../child-process.ts';
+import type { Variables } from '../../../core/folders.ts';
+import { isWithin } from '../../../core/rules.ts';
+import { childProcess } from '../../child-process.ts';
 import { mayMount, plainlyAllowsNamespaces } from './kernel.ts';
 
 export type BackEndName = 'bubblewrap' | 'landlock' | 'seatbelt';

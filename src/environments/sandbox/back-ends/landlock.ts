@@ -1,12 +1,13 @@
 // Landlock can only allow: it cannot hide a key or protect .git/hooks inside what it allows. So util-linux builds the
 // same mounts that bubblewrap would, and Landlock then confines writes a second time and forbids any further mount.
 
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { shellQuote } from '../../core/format.ts';
-import { isWithin } from '../../core/rules.ts';
+import { shellQuote } from '../../../core/format.ts';
+import { isWithin } from '../../../core/rules.ts';
+import { statOf } from '../../host-files.ts';
 import type { BackEnd } from './find-back-end.ts';
-import { statOf } from './host-files.ts';
+import { mountPoints } from './kernel.ts';
 import { type Launch, rightToMount, shellLine, stageOverlays, userIds } from './launch.ts';
 import { INIT, KEPT_CAPABILITIES, type Mount } from './mounts.ts';
 
@@ -87,15 +88,4 @@ function dropRights({ privileged }: BackEnd): string[] {
   if (uid !== '0') return ['unshare', '--user', `--map-user=${uid}`, `--map-group=${gid}`];
   const kept = ['-all', ...(privileged ? KEPT_CAPABILITIES.map((name) => `+${name}`) : [])];
   return ['setpriv', '--inh-caps=-all', `--bounding-set=${kept.join(',')}`];
-}
-
-/** The host's mounts with such options, but for those that the sandbox replaces. */
-export function mountPoints(wanted: RegExp): string[] {
-  return readFileSync('/proc/self/mountinfo', 'utf8')
-    .split('\n')
-    .map((line) => line.split(' '))
-    .filter(([, , , , path = '', options = '']) => wanted.test(options) && !/^\/(proc|dev)(\/|$)/.test(path))
-    .map(([, , , , path = '']) =>
-      path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
-    );
 }

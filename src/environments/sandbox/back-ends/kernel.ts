@@ -1,6 +1,6 @@
-// What Linux says of this process's rights, read without starting another.
+// What Linux says of this process's rights and mounts, read without starting another.
 import { readFileSync } from 'node:fs';
-import { attempt } from '../../core/errors.ts';
+import { attempt } from '../../../core/errors.ts';
 
 const CAP_SYS_ADMIN = 1n << 21n;
 
@@ -28,4 +28,15 @@ export function plainlyAllowsNamespaces(privileged: boolean, read = readProc): b
     read('sys/kernel/unprivileged_userns_clone') === '0' ||
     read('sys/kernel/apparmor_restrict_unprivileged_userns') === '1';
   return isUnconfined && hasRoom && (privileged || !isRestricted());
+}
+
+/** The host's mounts with such options, but for those that the sandbox replaces. */
+export function mountPoints(wanted: RegExp): string[] {
+  return readFileSync('/proc/self/mountinfo', 'utf8')
+    .split('\n')
+    .map((line) => line.split(' '))
+    .filter(([, , , , path = '', options = '']) => wanted.test(options) && !/^\/(proc|dev)(\/|$)/.test(path))
+    .map(([, , , , path = '']) =>
+      path.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))),
+    );
 }

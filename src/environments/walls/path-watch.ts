@@ -3,7 +3,7 @@
 import { type FSWatcher, lstatSync, symlinkSync, unlinkSync, watch } from 'node:fs';
 import { dirname } from 'node:path';
 import { attempt } from '../../core/errors.ts';
-import { linkTarget, moveAside, resolved } from './host-files.ts';
+import { linkTarget, moveAside, resolved } from '../host-files.ts';
 
 export type PathWatch = ReturnType<typeof watchPaths>;
 

@@ -3,7 +3,7 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin } from '../../core/rules.ts';
-import { entriesOf, resolved, statOf, textOf } from './host-files.ts';
+import { entriesOf, resolved, statOf, textOf } from '../host-files.ts';
 import { folderFrom } from './key-files.ts';
 
 export interface GitPaths {

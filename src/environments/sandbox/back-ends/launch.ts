@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { shellQuote } from '../../core/format.ts';
+import { shellQuote } from '../../../core/format.ts';
 import type { BackEnd } from './find-back-end.ts';
 import type { Mount } from './mounts.ts';
 

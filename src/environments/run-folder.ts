@@ -1,18 +1,11 @@
 // Each run has a folder on the host for its private temp files and its gateway. That socket also shows that it lives.
-import {
-  chmodSync,
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  realpathSync,
-  renameSync,
-  rmSync,
-} from 'node:fs';
-import { connect } from 'node:net';
+
+import { once } from 'node:events';
+import { chmodSync, lstatSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from 'node:fs';
+import { connect, type Server } from 'node:net';
 import { dirname, join } from 'node:path';
-import { attempt, codeOf } from '../../core/errors.ts';
+import { attempt, codeOf } from '../core/errors.ts';
+import { removeFolder } from './folders.ts';
 import { entriesOf } from './host-files.ts';
 
 export const RUN_FOLDER_PREFIX = 'pawl-sandbox-';
@@ -64,37 +57,27 @@ export function isLive(runFolder: string): Promise<boolean> {
   });
 }
 
+/** A socket refuses between being made and being listened on, and another run would sweep its folder away as dead. */
+export async function listenAsLive(server: Server, gateway: string): Promise<void> {
+  await once(server.listen(`${gateway}.new`), 'listening');
+  renameSync(`${gateway}.new`, gateway);
+}
+
+export function removeRunFolder(path: string): void {
+  own.delete(path);
+  removeFolder(path);
+}
+
+/** The folders that `mkdtemp` made in `parent` for this user, with this prefix. */
+export function ownTempFolders(parent: string, prefix: string): string[] {
+  const pattern = new RegExp(`^${prefix}\\w{6}$`);
+  return entriesOf(parent)
+    .filter((entry) => entry.isDirectory() && pattern.test(entry.name))
+    .map(({ name }) => join(parent, name))
+    .filter((path) => attempt(() => lstatSync(path).uid) === process.getuid?.());
+}
+
 /** Removes what this user's killed runs left in `parent`. */
 export async function removeStaleFolders(parent: string): Promise<void> {
-  for (const entry of entriesOf(parent)) {
-    if (!entry.isDirectory() || !new RegExp(`^${RUN_FOLDER_PREFIX}\\w{6}$`).test(entry.name)) continue;
-    const path = join(parent, entry.name);
-    if (attempt(() => lstatSync(path).uid) === process.getuid?.() && !(await isLive(path))) removeFolder(path);
-  }
-}
-
-/** Onto a folder that is missing or empty, across disks too. What cannot be moved is only temporary, and is lost. */
-export function moveFolder(from: string, to: string): void {
-  if (!existsSync(from)) return;
-  attempt(() => renameSync(from, to));
-  if (!existsSync(from)) return;
-  const filter = (path: string) => !lstatSync(path).isSocket() && !lstatSync(path).isFIFO();
-  attempt(() => cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true, filter }));
-  removeFolder(from);
-}
-
-/** Go and overlays both leave folders that their owner may not enter or change. */
-export function removeFolder(path: string): void {
-  own.delete(path);
-  const remove = () => {
-    rmSync(path, { recursive: true, force: true });
-    return true;
-  };
-  const open = (folder: string) => {
-    attempt(() => chmodSync(folder, 0o700));
-    for (const entry of entriesOf(folder)) if (entry.isDirectory()) open(join(folder, entry.name));
-  };
-  if (attempt(remove)) return;
-  open(path);
-  attempt(remove);
+  for (const path of ownTempFolders(parent, RUN_FOLDER_PREFIX)) if (!(await isLive(path))) removeFolder(path);
 }

@@ -1,5 +1,5 @@
 // macOS has no mounts to offer, only rules on paths. Of the rules that match, the last one counts.
-import { inOrder, mayWrite, movableAbove, type Zone } from './zones.ts';
+import { inOrder, mayWrite, movableAbove, type Zone } from '../../walls/zones.ts';
 
 /** What ordinary programs need. The keychain, Launch Services and Apple events are left out: each is a way out. */
 const BASE = `(version 1)

@@ -1,5 +1,5 @@
-import { isObject, type Json, type JsonObject } from '../../core/json.ts';
-import type { ToolSpec } from '../../core/model.ts';
+import { isObject, type Json, type JsonObject } from '../core/json.ts';
+import type { ToolSpec } from '../core/model.ts';
 
 /** One line for a tool and one for each argument that explains itself: half the tokens of its JSON Schema. */
 export function describeTool({ name, description, parameters }: ToolSpec): string {

@@ -12,8 +12,8 @@ import {
 } from 'node:fs';
 import { userInfo } from 'node:os';
 import { join } from 'node:path';
-import { attempt } from '../../core/errors.ts';
-import { realPathOf } from '../atomic-write.ts';
+import { attempt } from '../core/errors.ts';
+import { realPathOf } from './real-path.ts';
 
 const MOST_LINKS = 40;
 const LARGEST_TEXT = 1024 * 1024;

@@ -1,9 +1,9 @@
 // Turns zones into the mounts that both Linux back ends make.
 import { lstatSync, mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { moveAside, statOf, textOf } from './host-files.ts';
-import { holdsSettings, withoutCredentials } from './key-files.ts';
-import { inOrder, isReplaced, mayWrite, movableAbove, type Zone, zoneAt } from './zones.ts';
+import { moveAside, statOf, textOf } from '../../host-files.ts';
+import { holdsSettings, withoutCredentials } from '../../walls/key-files.ts';
+import { inOrder, isReplaced, mayWrite, movableAbove, type Zone, zoneAt } from '../../walls/zones.ts';
 
 export type Mount =
   | { type: 'bind'; path: string; source: string; writable: boolean }
