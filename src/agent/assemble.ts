@@ -1,54 +1,25 @@
-// Wiring: builds the parts of one run from an agent's set-up.
+// Wiring: joins the parts of one run into what the loop and the supervisor work with.
 import { observationLimit } from '../context/capture.ts';
-import type { Environment } from '../core/environment.ts';
-import type { Terms, Walls } from '../core/events.ts';
-import { type Model, specOf } from '../core/model.ts';
+import type { Terms } from '../core/events.ts';
+import { specOf } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
-import type { Scope } from '../core/scope.ts';
-import type { Tool } from '../core/tool.ts';
 import { markerGuard } from '../guards/markers.ts';
 import { ownCheckGuard } from '../guards/own-check.ts';
 import { scopeGuard, scopeWarnings } from '../guards/scope.ts';
-import type { Extension } from '../loop/extension.ts';
 import { watchFiles } from '../loop/file-watch.ts';
 import { hearUser } from '../loop/hear-user.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
-import type { Trail } from '../loop/trail.ts';
 import type { Supervision } from '../supervisor/supervision.ts';
-import type { TrialGround } from '../supervisor/trials/run-trial.ts';
-import { builtInTools, type ToolMemory } from '../tools/built-in.ts';
-import { createSeenFiles } from '../tools/files/seen-files.ts';
-import { createJobs } from '../tools/shell/jobs.ts';
-import type { Snapshots } from '../workspace/snapshots.ts';
 import { isCodeActions } from './extensions/code.ts';
-import { isOffered, withExtensions } from './extensions/offered.ts';
+import { withExtensions } from './extensions/offered.ts';
+import type { Opened } from './open-parts.ts';
 import { changedFiles } from './parts/changed-files.ts';
 import { permissionGuardFor, permissionsFor } from './parts/permitting.ts';
-import type { Redaction } from './parts/redaction.ts';
 import { afterEditHook, supervisionFor } from './parts/supervision.ts';
 import { recordable } from './settings/recorded.ts';
 import { limitsOf } from './settings/settings.ts';
 import { localUser, type Setup } from './setup.ts';
-
-/** What has been opened for a run, and is closed by whoever opened it. */
-export interface Opened {
-  model: Model;
-  otherModel: LoopParts['otherModel'];
-  scope: Scope | undefined;
-  walls: Walls;
-  environment: Environment;
-  openTrial: TrialGround['openTrial'];
-  snapshots: Snapshots;
-  redaction: Redaction;
-  toolbox: Toolbox;
-  extensions: Extension[];
-  /** What its workers may use of those. */
-  lent: Extension[];
-  /** The project's files that hooks, modules and servers run, with the user's rights. */
-  programs: string[];
-  warnings: string[];
-}
 
 export interface Assembly extends Opened {
   parts: LoopParts;
@@ -139,15 +110,4 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
     },
     windUp: (run) => stopJobs(run).then(() => parts.files.changed(run)),
   };
-}
-
-type Toolbox = ToolMemory & { tools: Tool[] };
-
-export function openToolbox({ tools: own = [], settings, workspace }: Setup, trail: Trail, checks: Check[]): Toolbox {
-  const memory = { seen: createSeenFiles(workspace, trail.seen), jobs: createJobs(trail.lastJob) };
-  const byName = new Map([...builtInTools(memory), ...own].map((tool) => [tool.name, tool]));
-  // A resumed run keeps the tool beside checks that have come since, as a change of tools would cost the cache.
-  const needsCheck = trail.start?.prompt.needsCheck ?? (checks.length === 0 && settings.sandbox !== 'read-only');
-  if (!needsCheck || settings.checks?.length === 0) byName.delete('propose_check');
-  return { ...memory, tools: [...byName.values()].filter(({ name }) => isOffered(settings.offeredTools, name)) };
 }

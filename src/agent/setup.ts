@@ -1,15 +1,12 @@
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { attempt, messageOf, usageError } from '../core/errors.ts';
 import { type UserFolders, userFolders, type Variables } from '../core/folders.ts';
 import { MODEL_ROLES, type Model, type ModelRole } from '../core/model.ts';
 import type { Check } from '../core/outcome.ts';
-import { isWithin } from '../core/rules.ts';
-import type { RunState } from '../core/run-state.ts';
-import type { RunHeader, Store } from '../core/store.ts';
-import { sha256 } from '../journal/blobs.ts';
+import type { Store } from '../core/store.ts';
 import { fileStore } from '../journal/file-store.ts';
 import type { Inbox } from '../loop/hear-user.ts';
 import { defaultModelFor } from '../models/providers.ts';
@@ -17,7 +14,6 @@ import { detectChecks } from '../supervisor/detect-checks.ts';
 import { BUILT_IN, OPTIONAL_TOOLS } from '../tools/built-in.ts';
 import type { Workflow } from '../workflows/flow.ts';
 import { projectRoot } from '../workspace/project-root.ts';
-import { openSnapshots } from '../workspace/snapshots.ts';
 import type { Attendance } from './attendance.ts';
 import type { TeamEvent } from './events/team-events.ts';
 import type { Host } from './host.ts';
@@ -139,29 +135,6 @@ const homeFor = (env: Variables) => resolve(env.HOME || homedir());
 export function foldersFor(env: Variables): UserFolders {
   const { config, data } = userFolders(env, homeFor(env));
   return { config: resolve(config), data: resolve(data) };
-}
-
-export const projectOf = ({ project, workspace }: RunHeader) => project ?? projectRoot(workspace);
-
-/** Where Pawl keeps what the runs in one workspace share. */
-export const workspaceFolder = (folders: UserFolders, workspace: string) =>
-  join(folders.data, 'workspaces', sha256(workspace).slice(0, 16));
-
-export function snapshotsOf(
-  { workspace, folders, env, store, host, duty }: Pick<Setup, 'workspace' | 'folders' | 'env'> & Partial<Setup>,
-  state: RunState,
-  earlier?: string[],
-) {
-  const folder = join(workspaceFolder(folders, workspace), 'snapshots');
-  const shared = store?.archive && {
-    archive: store.archive,
-    earlier: earlier ?? state.checkpoints.map(({ id }) => id),
-    // A reader's look may end after a writer's later one.
-    onTaken: duty?.isReadOnly ? undefined : host?.onSnapshot,
-  };
-  const snapshots = openSnapshots({ root: workspace, folder, skip: [folders.config, folders.data], env, shared });
-  for (const path of state.written) if (isWithin(workspace, path)) snapshots.include(path);
-  return snapshots;
 }
 
 export function workspaceAt(path: string): string {

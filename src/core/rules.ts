@@ -25,6 +25,9 @@ export interface Grant {
 /** `off`, `on`, or the hosts that may be reached. */
 export type Network = 'off' | 'on' | string[];
 
+/** The same as patterns of hosts. */
+export const hostsIn = (network: Network) => (network === 'on' ? ['*'] : network === 'off' ? [] : network);
+
 export const SANDBOX_MODES = ['read-only', 'workspace', 'off'] as const;
 export type SandboxMode = (typeof SANDBOX_MODES)[number];
 

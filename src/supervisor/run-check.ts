@@ -8,7 +8,7 @@ import type { Run } from '../loop/run.ts';
 import { startShell } from '../tools/shell/shell-command.ts';
 import { type CheckRun, createReportReader } from './tests/report.ts';
 
-export interface CheckSetting {
+interface CheckSetting {
   environment: Environment;
   clearance: Clearance;
   timeoutMs: number;

@@ -2,7 +2,7 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { workspaceFolder } from '../../src/agent/setup.ts';
+import { workspaceFolder } from '../../src/agent/places.ts';
 import { pawl, serve } from '../support/command.ts';
 import { logOf } from '../support/crash.ts';
 import { project, REPOSITORY } from '../support/project.ts';

@@ -1,17 +1,17 @@
 // Turning a conversation to another run, or to an earlier point of its own.
 import { usageError } from '../../core/errors.ts';
-import { NEW_RUN, nextState, spendSince } from '../../core/run-state.ts';
+import { spendSince } from '../../core/run-state.ts';
 import { newHeader } from '../../journal/new-header.ts';
 import { mayBeBehind } from '../../loop/trail.ts';
 import { readLedger } from '../../workspace/changes/history.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
+import { snapshotsOf } from '../places.ts';
 import { forkRun } from '../runs/fork-run.ts';
-import { inherit, moverFor } from '../runs/inherit.ts';
+import { storeDescendant } from '../runs/inherit.ts';
 import { runDiff } from '../runs/run-diff.ts';
-import { holding, loadRun, type StoredRun, storeRun } from '../runs/stored-run.ts';
+import { holding, loadRun, type StoredRun } from '../runs/stored-run.ts';
 import { type Undone, undoRun } from '../runs/undo-run.ts';
 import { termsOf } from '../set-up-again.ts';
-import { snapshotsOf } from '../setup.ts';
 import type { Turn } from './chat.ts';
 import { turnsOf } from './looking-back.ts';
 import { gauge, isStored, setUpFor, type Thread, unbegun } from './thread.ts';
@@ -105,17 +105,17 @@ export async function fork(thread: Thread, files: 'same' | 'copy'): Promise<stri
 /** A new run in the same workspace, with the first events of this one. Gives its id. */
 async function branchOff({ store }: Thread, { header, state }: StoredRun, events: number): Promise<string> {
   const branch = { ...newHeader(header.workspace), project: header.project };
-  await storeRun(store, branch, async (journal) => {
-    const descent = { store, from: header, to: branch };
-    const moved = moverFor(descent);
-    let [kept, copied] = [NEW_RUN, 0];
+  async function* firstEvents() {
+    let copied = 0;
     for await (const event of store.read(header.id)) {
-      if (copied++ === events) break;
-      kept = nextState(kept, event);
-      await journal.append(moved(event));
+      if (copied++ === events) return;
+      yield event;
     }
-    await journal.append({ type: 'run_branched', from: header.id, spend: spendSince(state, kept) });
-    await inherit(descent, journal, kept);
-  });
+  }
+  await storeDescendant({ store, from: header, to: branch }, firstEvents(), (kept) => ({
+    type: 'run_branched',
+    from: header.id,
+    spend: spendSince(state, kept),
+  }));
   return branch.id;
 }

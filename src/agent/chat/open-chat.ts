@@ -2,6 +2,7 @@
 import { usageError } from '../../core/errors.ts';
 import type { Errand } from '../../core/events.ts';
 import type { Said } from '../../core/messages.ts';
+import { tryModel } from '../parts/open-model.ts';
 import { headersOf, type Listed, runNamed, summarize } from '../runs/find-runs.ts';
 import { loadRun } from '../runs/stored-run.ts';
 import { setUp } from '../setup.ts';
@@ -100,9 +101,7 @@ export function openChat(options: ChatOptions, person: Person): Chat {
 async function configure({ thread, turn, showStatus }: Sitting, change: Change): Promise<void> {
   if (change.model !== undefined || change.effort) {
     const wanted = setUpFor({ ...thread, options: withChange(thread, change) });
-    const { openModel } = await import('../parts/open-model.ts');
-    // An embedded model is too costly to open just for a look.
-    if (!String(wanted.model).startsWith('local/')) await (await openModel(wanted)).close?.();
+    await tryModel(wanted);
   }
   const options = withChange(thread, change);
   thread.setup = setUpFor({ ...thread, options });

@@ -3,7 +3,6 @@ import type { LiveEvent, RunEvent } from '../../core/events.ts';
 import type { Json } from '../../core/json.ts';
 import type { RunState } from '../../core/run-state.ts';
 import type { Doing } from '../../core/tree.ts';
-import { STRATEGIES } from '../settings/settings.ts';
 import type { AgentEvent } from './event-schema.ts';
 import { publicWorker } from './public-result.ts';
 
@@ -26,10 +25,8 @@ export function toTeamEvent(event: RunEvent | LiveEvent, { workers }: RunState):
   const known = 'runId' in event ? workers[event.runId] : undefined;
   const worker = known && publicWorker(known);
   switch (event.type) {
-    case 'workflow_started': {
-      const isStrategy = STRATEGIES.some((name) => name === event.name);
-      return { type: event.type, isStrategy, isResumed: event.isResumed === true };
-    }
+    case 'workflow_started':
+      return { type: event.type, isStrategy: event.isStrategy === true, isResumed: event.isResumed === true };
     case 'workflow_finished':
       return event.answer.trim() && !event.isStopped ? { type: 'workflow_answered', text: event.answer } : undefined;
     case 'flow_started':

@@ -1,7 +1,7 @@
 // Wiring: web_fetch and web_search.
 
 import { text } from '../../core/messages.ts';
-import { patternsOf } from '../../core/rules.ts';
+import { hostsIn, patternsOf } from '../../core/rules.ts';
 import type { Effect, Tool, ToolContext, ToolResult } from '../../core/tool.ts';
 import type { Engine } from '../../extensions/web/engines.ts';
 import type { Answer, Fetching } from '../../extensions/web/fetch-page.ts';
@@ -31,9 +31,8 @@ export const openWeb: OpenExtension = async (surroundings) => {
 
 function reachOf({ settings: { network, permissions = {} }, policies }: Setup): Reach {
   const hostsOf = (kind: 'allow' | 'ask' | 'deny') => patternsOf(permissions[kind] ?? [], 'net');
-  const hosts = Array.isArray(network) ? network : { on: ['*'], off: [] }[network];
   return {
-    allow: [...hosts, ...hostsOf('allow')],
+    allow: [...hostsIn(network), ...hostsOf('allow')],
     ask: hostsOf('ask'),
     deny: hostsOf('deny'),
     cap: hostCapOf(policies),

@@ -6,8 +6,8 @@ import { loadInstructions } from '../../extensions/instructions.ts';
 import { admit, afterMessage, asHeard } from '../../loop/hear-user.ts';
 import { createHistory } from '../../loop/history.ts';
 import { newTrail } from '../../loop/trail.ts';
-import type { Opening } from '../conduct.ts';
 import { checksFor, type Setup } from '../setup.ts';
+import type { Opening } from './opening.ts';
 
 export function newOpening(setup: Setup, task: string, header: RunHeader): Opening {
   const { workspace, folders, store, attendance, isPlanning, duty } = setup;

@@ -13,12 +13,12 @@ import { admit, afterMessage, asHeard } from '../../loop/hear-user.ts';
 import { settleCalls, workerOf } from '../../loop/recover.ts';
 import type { Trail } from '../../loop/trail.ts';
 import { checkOnly } from '../../supervisor/supervise.ts';
-import type { Opening } from '../conduct.ts';
 import type { Resumption } from '../options.ts';
 import { damageWarnings, type StoredRun } from '../runs/stored-run.ts';
 import { termsOf } from '../set-up-again.ts';
 import { checksFor, hasProgram, type Setup } from '../setup.ts';
 import { checkTask } from '../task.ts';
+import type { Opening } from './opening.ts';
 import { newsFor } from './resume-news.ts';
 
 /** Throws for bad usage. */

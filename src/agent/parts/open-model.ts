@@ -2,7 +2,7 @@ import { usageError } from '../../core/errors.ts';
 import type { Model, Progress } from '../../core/model.ts';
 import { createModel } from '../../models/create-model.ts';
 import { fixedPricing } from '../../models/prices.ts';
-import { type Settings, toMilliseconds } from '../settings/settings.ts';
+import { isEmbedded, type Settings, toMilliseconds } from '../settings/settings.ts';
 import type { Setup } from '../setup.ts';
 
 export const NO_MODEL = `No model is set, and no provider's key was found. Do one of these:
@@ -15,6 +15,11 @@ export async function openModel(...args: Parameters<typeof openUnpriced>): Promi
   const [{ model: named, meter }] = args;
   // An object, such as the embedded model that a worker is lent, was metered when it was opened.
   return meter && typeof named === 'string' ? meter(model) : model;
+}
+
+/** Throws what opening the model would, such as for a missing key. It sends nothing, and loads no embedded model. */
+export async function tryModel(setup: Wanted): Promise<void> {
+  if (!isEmbedded(setup.model)) await (await openModel(setup)).close?.();
 }
 
 async function openPriced(...args: Parameters<typeof openUnpriced>): Promise<Model> {

@@ -1,6 +1,6 @@
-// The models that a run has beside its own: for outages, for when it is stuck, for summaries and for the review.
+// The models that a run has beside its own: for outages, for when it is stuck, for summaries, plans and the review.
 import { MODEL_ROLES, type Model, type ModelRole } from '../../core/model.ts';
-import { providerOf, type Settings, splitAddress } from '../settings/settings.ts';
+import { isEmbedded, providerOf, type Settings, splitAddress } from '../settings/settings.ts';
 import type { Setup } from '../setup.ts';
 import { openModel } from './open-model.ts';
 
@@ -33,7 +33,7 @@ export async function openOtherModels(setup: Setup, signal?: AbortSignal) {
   }
 
   // A missing key must show now, and not in the middle of an outage. Only a local model is too costly to open ahead.
-  for (const role of MODEL_ROLES) if (!String(namedFor(role)).startsWith('local/')) await get(role);
+  for (const role of MODEL_ROLES) if (!isEmbedded(namedFor(role))) await get(role);
   const close = () => Promise.allSettled([...opened.values()].map(async (model) => (await model).close?.()));
   return { get, close };
 }

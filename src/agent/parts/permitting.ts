@@ -1,11 +1,12 @@
 // Wiring: the permissions of one run, and the guard that holds calls to them.
 import { attempt } from '../../core/errors.ts';
 import type { Guard } from '../../core/guard.ts';
+import { hostsIn } from '../../core/rules.ts';
 import { realPathOf } from '../../environments/real-path.ts';
 import { withOpinions } from '../../guards/opinions.ts';
 import { type Permissions, permissionGuard } from '../../guards/permission.ts';
 import { planningGuard } from '../../guards/planning.ts';
-import type { Opened } from '../assemble.ts';
+import type { Opened } from '../open-parts.ts';
 import { joinRules } from '../settings/permissions.ts';
 import { hostCapOf } from '../settings/policy.ts';
 import type { Setup } from '../setup.ts';
@@ -13,8 +14,7 @@ import type { Setup } from '../setup.ts';
 export function permissionsFor(setup: Setup, opened: Opened): Permissions {
   const { settings, workspace: root, isPlanning } = setup;
   const { walls, environment, snapshots } = opened;
-  const hosts = { off: [], on: ['*'] }[String(walls.network)] ?? [walls.network].flat();
-  const allow = walls.by ? hosts.map((host) => `net:${host}`) : [];
+  const allow = walls.by ? hostsIn(walls.network).map((host) => `net:${host}`) : [];
   // `auto` asks nothing. A program that has changed does not run in any mode.
   const programs = settings.approve === 'auto' ? [] : opened.programs;
   const ask = programs.map((path) => `write:${attempt(() => realPathOf(path)) ?? path}`);

@@ -8,7 +8,8 @@ import { hashOf } from '../../supervisor/trials/run-trial.ts';
 import { changedVersions, withBytes } from '../../workspace/changes/changed-versions.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import { isFile, treesIn } from '../../workspace/store/trees.ts';
-import { type Setup, snapshotsOf } from '../setup.ts';
+import { snapshotsOf } from '../places.ts';
+import type { Setup } from '../setup.ts';
 
 /** Without `since`, from the very start. */
 export async function changesOf(setup: Setup, snapshots: Snapshots, state: RunState, since?: Mark) {

@@ -12,9 +12,10 @@ import { findBackEnd } from '../../environments/sandbox/back-ends/find-back-end.
 import { foldersToShow } from '../../extensions/skills/places.ts';
 import { cannotWrite } from '../../guards/planning.ts';
 import type { Trial } from '../../supervisor/trials/trial.ts';
+import { workspaceFolder } from '../places.ts';
 import { demandsSandbox } from '../settings/policy.ts';
 import { CONTAINER_DEFAULTS } from '../settings/settings.ts';
-import { type Setup, workspaceFolder } from '../setup.ts';
+import type { Setup } from '../setup.ts';
 
 export interface Place {
   walls: Walls;

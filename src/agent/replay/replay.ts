@@ -13,10 +13,10 @@ import { supervise } from '../../supervisor/supervise.ts';
 import { actingAs } from '../parts/open-model.ts';
 import { settingsFor } from '../parts/other-models.ts';
 import { fromRecord } from '../settings/recorded.ts';
-import type { Settings } from '../settings/settings.ts';
+import { isEmbedded, type Settings } from '../settings/settings.ts';
 import { END_OF_TAPE, playBack, todaysTools } from './tape.ts';
 
-export interface Replayed {
+interface Replayed {
   /** How many came out the same. */
   requests: number;
   /** False where a model could not be had without running it: then conversations were compared, not bytes. */
@@ -196,7 +196,7 @@ async function encodersFor(terms: Terms) {
 /** The model's own client, of which only `prepare` is called. */
 async function encoderFor(settings: Settings) {
   const { model, baseUrl, effort, contextWindow, maxOutputTokens } = settings;
-  if (!model || model.startsWith('local/')) return undefined;
+  if (!model || isEmbedded(model)) return undefined;
   const options = { baseUrl, effort, contextWindow, maxOutputTokens, apiKey: 'never-sent', env: {} };
   return actingAs(settings, await createModel(model, options));
 }

@@ -13,13 +13,12 @@ import { STOPPED } from '../../workflows/operations.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import { createWorktree } from '../../workspace/worktree/worktree.ts';
 import type { AgentOptions } from '../options.ts';
-import { openModel } from '../parts/open-model.ts';
+import { tryModel } from '../parts/open-model.ts';
 import { choosePlace } from '../parts/walls.ts';
+import { projectOf, worktreeOf } from '../places.ts';
 import { setUpAgain } from '../set-up-again.ts';
-import { projectOf } from '../setup.ts';
-import { inherit, moverFor } from './inherit.ts';
-import { damageWarnings, requireStep, requireWorkspace, type StoredRun, storeRun } from './stored-run.ts';
-import { worktreeOf } from './worktrees.ts';
+import { storeDescendant } from './inherit.ts';
+import { damageWarnings, requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
 
 interface Fork {
   store: Store;
@@ -57,17 +56,8 @@ export async function forkRun({ store, folders, parent, snapshots, step, into }:
     into ?? worktreeOf(folders, named.id),
   );
   const forked = { ...named, workspace: worktree.workspace, project: projectOf(header) };
-  await storeRun(store, forked, async (journal) => {
-    const descent = { store, from: header, to: forked };
-    const moved = moverFor(descent);
-    let kept = NEW_RUN;
-    for await (const event of eventsUpTo(store, header.id, step)) {
-      kept = nextState(kept, event);
-      await journal.append(moved(event));
-    }
-    await journal.append({ type: 'run_forked', from: header.id, step, fromWorkspace: header.workspace });
-    await inherit(descent, journal, kept);
-  });
+  const marker = { type: 'run_forked', from: header.id, step, fromWorkspace: header.workspace } as const;
+  await storeDescendant({ store, from: header, to: forked }, eventsUpTo(store, header.id, step), () => marker);
   return { header: forked, notes: [...notes, ...worktree.notes] };
 }
 
@@ -110,5 +100,5 @@ export async function checkFork(options: AgentOptions, parent: StoredRun, step: 
     }
   }
   await choosePlace(setup);
-  if (!String(setup.model).startsWith('local/')) await (await openModel(setup)).close?.();
+  await tryModel(setup);
 }

@@ -1,20 +1,39 @@
-// What a fork or a rewind takes over from the run that it came from, besides the events.
-import type { Recorded } from '../../core/events.ts';
+// What a fork or a rewind takes over from the run that it came from: its first events, and a workflow's files.
+import type { Recorded, RunEvent } from '../../core/events.ts';
 import { text } from '../../core/messages.ts';
-import type { RunState } from '../../core/run-state.ts';
+import { NEW_RUN, nextState, type RunState } from '../../core/run-state.ts';
 import type { Journal, RunHeader, Store } from '../../core/store.ts';
 import { workerOf } from '../../loop/recover.ts';
 import { copyNotes, type Notes, notesFolder } from '../../workflows/notes.ts';
 import { mover } from '../../workspace/worktree/relocate.ts';
+import { storeRun } from './stored-run.ts';
 
-export interface Descent {
+interface Descent {
   store: Store;
   from: RunHeader;
   to: RunHeader;
 }
 
+/** Stores a new run that begins with `events` of an earlier one. `marker` says where those end. */
+export function storeDescendant(
+  descent: Descent,
+  events: AsyncIterable<Recorded>,
+  marker: (kept: RunState) => RunEvent,
+) {
+  return storeRun(descent.store, descent.to, async (journal) => {
+    const moved = moverFor(descent);
+    let kept = NEW_RUN;
+    for await (const event of events) {
+      kept = nextState(kept, event);
+      await journal.append(moved(event));
+    }
+    await journal.append(marker(kept));
+    await inherit(descent, journal, kept);
+  });
+}
+
 /** A workflow acts on the paths in its results and keys, so they must name the new run's files. */
-export function moverFor({ store, from, to }: Descent): (event: Recorded) => Recorded {
+function moverFor({ store, from, to }: Descent): (event: Recorded) => Recorded {
   const places = new Map([
     [notesFolder(store, from.id), notesFolder(store, to.id)],
     [from.workspace, to.workspace],
@@ -30,7 +49,7 @@ export function moverFor({ store, from, to }: Descent): (event: Recorded) => Rec
 }
 
 /** `state` is that of the events that were copied. */
-export async function inherit({ store, from, to }: Descent, journal: Journal, state: RunState): Promise<void> {
+async function inherit({ store, from, to }: Descent, journal: Journal, state: RunState): Promise<void> {
   // To run such a call again would repeat what its worker has done.
   for (const call of state.waiting) {
     const worker = workerOf(state, call);

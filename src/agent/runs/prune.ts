@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import type { UserFolders } from '../../core/folders.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { NewerFormatError } from '../../journal/reader.ts';
+import { projectOf, snapshotStoreOf, unshareSnapshots, workspaceFolder, worktreeOf } from '../places.ts';
 import { toMilliseconds } from '../settings/settings.ts';
-import { projectOf, type Setup, workspaceFolder } from '../setup.ts';
+import type { Setup } from '../setup.ts';
 import { headersOf } from './find-runs.ts';
-import { snapshotStoreOf, unshareSnapshots, worktreeOf } from './worktrees.ts';
 
 /** However long ago they ran: somebody who is back from a break finds their last work. */
 const ALWAYS_KEPT = 20;

@@ -1,6 +1,7 @@
 // What a stored run changed, for whoever does not hold the run.
 import type { Store } from '../../core/store.ts';
-import { type Setup, snapshotsOf } from '../setup.ts';
+import { snapshotsOf } from '../places.ts';
+import type { Setup } from '../setup.ts';
 import { damageWarnings, loadRun } from './stored-run.ts';
 import { diffOf } from './undo-run.ts';
 

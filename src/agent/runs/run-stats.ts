@@ -7,7 +7,7 @@ import type { EventOf, Recorded, Spend } from '../../core/events.ts';
 import { NEW_RUN, nextState } from '../../core/run-state.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { addUsage, NO_USAGE, type Usage } from '../../core/usage.ts';
-import { projectOf } from '../setup.ts';
+import { projectOf } from '../places.ts';
 import { belongsTo } from './find-runs.ts';
 
 export const GROUPINGS = ['day', 'project', 'model'] as const;

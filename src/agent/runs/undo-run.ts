@@ -16,7 +16,7 @@ import { requireStep, requireWorkspace, type StoredRun } from './stored-run.ts';
 
 export type Undone = Pick<Plan, 'actions' | 'conflicts' | 'uncovered'>;
 
-export interface UndoRequest {
+interface UndoRequest {
   store: Store;
   /** The last step whose changes stay; 0 for none. `redo` takes back the last undo instead. */
   to: number | 'redo';

@@ -11,8 +11,6 @@ import { readState, rememberedIn } from './machine-state.ts';
 import { type NamedFile, namedFiles } from './named-files.ts';
 import { PROGRAM_KEYS } from './settings.ts';
 
-export type ProgramKey = (typeof PROGRAM_KEYS)[number];
-
 export interface ProgramFile {
   /** Or "the options". */
   path: string;

@@ -119,6 +119,9 @@ export type FullSettings = Settings & typeof DEFAULTS;
 
 export const providerOf = ({ model }: Settings) => model?.split('/')[0];
 
+/** Whether it names a model that runs in this process, which is costly to open. */
+export const isEmbedded = (model: unknown) => typeof model === 'string' && model.startsWith('local/');
+
 export function splitAddress(named: string): { model: string; baseUrl?: string } {
   const [, model = named, baseUrl] = /^(.+?)@(https?:\/\/.*)$/.exec(named) ?? [];
   return { model, baseUrl };

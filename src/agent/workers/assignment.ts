@@ -11,7 +11,7 @@ import { isOffered, withExtensions } from '../extensions/offered.ts';
 import { openModel } from '../parts/open-model.ts';
 import { settingsFor } from '../parts/other-models.ts';
 import { alsoIn, joinRules, writingIn } from '../settings/permissions.ts';
-import { providerOf, type Settings, splitAddress } from '../settings/settings.ts';
+import { isEmbedded, providerOf, type Settings, splitAddress } from '../settings/settings.ts';
 import type { Setup } from '../setup.ts';
 import type { Duty, Team } from './duty.ts';
 
@@ -93,7 +93,7 @@ export function modelFor({ model, path }: Assignment, { setup }: Parent, top: Se
 
 async function modelSettings(named: string | Model | undefined, { setup, assembly }: Parent, team: Team) {
   if (named === undefined) {
-    return { model: String(setup.model).startsWith('local/') ? assembly.model : setup.model, own: {} };
+    return { model: isEmbedded(setup.model) ? assembly.model : setup.model, own: {} };
   }
   const unset: Settings = {
     baseUrl: undefined,
@@ -104,7 +104,7 @@ async function modelSettings(named: string | Model | undefined, { setup, assembl
   if (typeof named !== 'string') return { model: named, own: unset };
   const ofTop = { ...team.top.settings, model: typeof team.top.model === 'string' ? team.top.model : undefined };
   const own = { ...unset, ...settingsFor(named, ofTop) };
-  if (!own.model.startsWith('local/')) return { model: own.model, own };
+  if (!isEmbedded(own.model)) return { model: own.model, own };
   const opened = team.embedded.get(named) ?? openModel({ ...setup, model: own.model, settings: own });
   team.embedded.set(named, opened);
   return { model: await opened, own };

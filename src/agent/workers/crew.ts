@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RunEvent } from '../../core/events.ts';
 import { type Ending, Halt } from '../../core/outcome.ts';
-import { takeTurns } from '../../core/timing.ts';
+import { openSlots, takeTurns } from '../../core/timing.ts';
 import type { Report, Worker } from '../../core/tree.ts';
 import { openPurse } from '../../guards/shared-budget.ts';
 import { newHeader } from '../../journal/new-header.ts';
@@ -12,13 +12,12 @@ import type { Run } from '../../loop/run.ts';
 import { openDesk } from '../../workflows/desk.ts';
 import { enter, jobId, newLedger } from '../../workflows/ledger.ts';
 import { removeBranch } from '../../workspace/branch/branch.ts';
-import { worktreeOf } from '../runs/worktrees.ts';
+import { worktreeOf } from '../places.ts';
 import { WORKER_DEFAULTS } from '../settings/settings.ts';
 import { type Assignment, isReadOnly, modelFor, needsParentsFolder, type Parent } from './assignment.ts';
 import type { Team } from './duty.ts';
 import { inWorktree } from './in-worktree.ts';
 import { type Conduct, openShift } from './shift.ts';
-import { openSlots } from './slots.ts';
 
 export type Crew = Awaited<ReturnType<typeof openCrew>>;
 

@@ -4,6 +4,7 @@ import type { Guard, Question } from '../../core/guard.ts';
 import type { Model } from '../../core/model.ts';
 import type { Check } from '../../core/outcome.ts';
 import type { RunState } from '../../core/run-state.ts';
+import type { openSlots } from '../../core/timing.ts';
 import type { Purse } from '../../guards/shared-budget.ts';
 import type { Approver } from '../../loop/approvals.ts';
 import type { Extension } from '../../loop/extension.ts';
@@ -12,7 +13,6 @@ import type { Branch } from '../../workspace/branch/branch.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import type { Redaction } from '../parts/redaction.ts';
 import type { Setup } from '../setup.ts';
-import type { Slots } from './slots.ts';
 
 /** What all the workers under one run share. */
 export interface Team {
@@ -21,7 +21,7 @@ export interface Team {
   purse: Purse;
   redaction: Redaction;
   /** One for each level, so that a worker never waits for a slot that its parent holds. */
-  slots: Slots[];
+  slots: ReturnType<typeof openSlots>[];
   /** One question at a time. */
   inTurn<T>(ask: () => Promise<T>): Promise<T>;
   /** Those that nobody was there to answer. */

@@ -8,7 +8,7 @@ import type { MergeEvent, Report } from '../../core/tree.ts';
 import type { Run } from '../../loop/run.ts';
 import type { Desk } from '../../workflows/desk.ts';
 import { type Branch, openBranch } from '../../workspace/branch/branch.ts';
-import { shareSnapshots, worktreeOf } from '../runs/worktrees.ts';
+import { shareSnapshots, worktreeOf } from '../places.ts';
 import type { Parent } from './assignment.ts';
 import type { Shift } from './shift.ts';
 

@@ -1,16 +1,15 @@
 // Finds the program that owns a run's control flow: a strategy, a user's module, or a function that a program brought.
-import { readFileSync } from 'node:fs';
-import { dirname, relative, resolve } from 'node:path';
-import { attempt, messageOf, usageError } from '../../core/errors.ts';
+import { relative } from 'node:path';
+import { usageError } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules.ts';
-import { statFile } from '../../environments/local.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { mayBeBehind } from '../../loop/trail.ts';
 import type { Workflow } from '../../workflows/flow.ts';
 import { enter, newLedger } from '../../workflows/ledger.ts';
+import { importWorkflow, withImports } from '../../workflows/load-module.ts';
 import type { Program } from '../../workflows/run-workflow.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import type { Opening } from '../conduct.ts';
+import type { Opening } from '../opening/opening.ts';
 import { changedFiles } from '../parts/changed-files.ts';
 import type { Setup } from '../setup.ts';
 
@@ -23,7 +22,6 @@ const STRATEGIES = {
   orchestrate: async () => (await import('../../workflows/strategies/orchestrate.ts')).orchestrate,
 };
 const GIVEN = 'a function';
-const RELATIVE_IMPORT = /\b(?:from|import|require)\s*\(?\s*['"](\.\.?\/[^'"\n]+)['"]/g;
 
 /** Rejects for bad usage, before anything is recorded. */
 export async function loadProgram(
@@ -68,35 +66,4 @@ export async function loadProgram(
   const warning = `The workflow ${path} has changed since this run began. Finished steps keep their results, and do not run again.`;
   const program: Program = { name: path, workflow: await importWorkflow(path), sha256: hash, isStrategy: false };
   return { ...program, warnings: hasChanged && !last.isOver ? [warning] : [] };
-}
-
-/** The hash of each file that it imports by a relative path, as far as its text tells. */
-function withImports(path: string, found = new Map<string, string>()): Map<string, string> {
-  const isFile = (file: string) => attempt(() => statFile(file))?.kind === 'file';
-  if (found.size === 0 && !isFile(path)) throw usageError(`There is no workflow file ${path}. Check the path.`);
-  const text = attempt(() => readFileSync(path, 'utf8')) ?? '';
-  found.set(path, sha256(text));
-  for (const [, named = ''] of text.matchAll(RELATIVE_IMPORT)) {
-    const base = resolve(dirname(path), named);
-    const endings = ['.ts', '.js', '.mjs', '/index.ts', '/index.js'];
-    const file = [base, base.replace(/js$/, 'ts'), ...endings.map((ending) => base + ending)].find(isFile);
-    if (file && !found.has(file)) withImports(file, found);
-  }
-  return found;
-}
-
-async function importWorkflow(path: string): Promise<Workflow> {
-  const [{ createJiti }, { graph }] = await Promise.all([import('jiti'), import('../../workflows/graph.ts')]);
-  // `pawl` need not be installed where the workflow is. Nothing is cached, so nothing is written into the project.
-  const jiti = createJiti(path, { fsCache: false, moduleCache: false, virtualModules: { pawl: { graph } } });
-  let exported: unknown;
-  try {
-    const source = readFileSync(path, 'utf8');
-    exported = await jiti.evalModule(source, { filename: path, async: true, forceTranspile: true });
-  } catch (error) {
-    throw usageError(`Cannot load the workflow ${path}: ${messageOf(error).trim()}`);
-  }
-  const workflow = (exported as { default?: unknown } | null)?.default ?? exported;
-  if (typeof workflow === 'function') return workflow as Workflow;
-  throw usageError(`${path} has no workflow. It needs: export default async (flow, task) => { … }`);
 }

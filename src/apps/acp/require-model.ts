@@ -1,5 +1,5 @@
 import type { Chat } from '../../agent/chat/chat.ts';
-import { openModel } from '../../agent/parts/open-model.ts';
+import { tryModel } from '../../agent/parts/open-model.ts';
 import { messageOf, usageError } from '../../core/errors.ts';
 
 const ADVICE =
@@ -10,10 +10,8 @@ const ADVICE =
 export async function requireModel(chat: Chat): Promise<void> {
   const setup = chat.setup();
   if (setup.model === undefined) throw usageError(`No model is set, and no provider's key was found. ${ADVICE}`);
-  // Opening an embedded model would download it.
-  if (typeof setup.model !== 'string' || setup.model.startsWith('local/')) return;
   try {
-    await (await openModel(setup)).close?.();
+    await tryModel(setup);
   } catch (error) {
     throw usageError(`${messageOf(error)} ${ADVICE}`);
   }

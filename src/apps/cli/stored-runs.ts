@@ -1,7 +1,8 @@
 // Finding runs, for the commands that look back at them.
+import { snapshotsOf } from '../../agent/places.ts';
 import { belongsTo, headersOf, runNamed } from '../../agent/runs/find-runs.ts';
 import type { StoredRun } from '../../agent/runs/stored-run.ts';
-import { foldersFor, snapshotsOf, workspaceAt } from '../../agent/setup.ts';
+import { foldersFor, workspaceAt } from '../../agent/setup.ts';
 import { usageError } from '../../core/errors.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { fileStore } from '../../journal/file-store.ts';

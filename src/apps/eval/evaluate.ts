@@ -1,8 +1,8 @@
 // The whole evaluation: which attempts there are, which are still to be made, and the report on them.
 import { openModel } from '../../agent/parts/open-model.ts';
 import { setUp } from '../../agent/setup.ts';
-import { openSlots } from '../../agent/workers/slots.ts';
 import { usageError } from '../../core/errors.ts';
+import { openSlots } from '../../core/timing.ts';
 import { NO_USAGE } from '../../core/usage.ts';
 import { VERSION } from '../../core/version.ts';
 import { sha256 } from '../../journal/blobs.ts';

@@ -1,6 +1,7 @@
 // `pawl serve` in a fleet. It runs nothing itself: it reads the database, and tells Temporal which runs are due.
 import { join } from 'node:path';
-import { foldersFor, snapshotsOf } from '../../agent/setup.ts';
+import { snapshotsOf } from '../../agent/places.ts';
+import { foldersFor } from '../../agent/setup.ts';
 import { isEnvFile } from '../../extensions/secrets.ts';
 import { newRunId } from '../../journal/file-store.ts';
 import { dayOf, dropDayIfUnused, postgresArchive } from '../../journal/postgres/archive.ts';

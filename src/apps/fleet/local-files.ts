@@ -1,8 +1,7 @@
 // What a worker has of a run on its own disk. All of it can be made again from the database and the repository.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { worktreeOf } from '../../agent/runs/worktrees.ts';
-import { workspaceFolder } from '../../agent/setup.ts';
+import { workspaceFolder, worktreeOf } from '../../agent/places.ts';
 import { attempt } from '../../core/errors.ts';
 import type { UserFolders } from '../../core/folders.ts';
 import { removeBranch } from '../../workspace/branch/branch.ts';

@@ -1,7 +1,8 @@
 // Brings back the files of a run that was last worked on elsewhere, and says what could not be.
 
+import { snapshotsOf } from '../../agent/places.ts';
 import { loadRun, type StoredRun } from '../../agent/runs/stored-run.ts';
-import { type Setup, snapshotsOf } from '../../agent/setup.ts';
+import type { Setup } from '../../agent/setup.ts';
 import { listed } from '../../core/format.ts';
 import { NEW_RUN } from '../../core/run-state.ts';
 import { openBranch } from '../../workspace/branch/branch.ts';

@@ -1,5 +1,5 @@
 // A run's changes, from its snapshots.
-import { snapshotsOf } from '../../agent/setup.ts';
+import { snapshotsOf } from '../../agent/places.ts';
 import { messageOf } from '../../core/errors.ts';
 import type { UserFolders } from '../../core/folders.ts';
 import { count } from '../../core/format.ts';

@@ -20,13 +20,14 @@ export interface TrialGround {
   changes(run: Run, since?: Mark): Promise<ChangedFile[]>;
 }
 
-export interface Trial {
+/** The files that a trial sees. */
+interface Variation {
   variant: Variant;
   changes: readonly ChangedFile[];
   overrides: readonly Override[];
 }
 
-export const startOf = (changes: readonly ChangedFile[]): Trial => ({
+export const startOf = (changes: readonly ChangedFile[]): Variation => ({
   variant: 'start',
   changes,
   overrides: changes.map(({ path, before }) => ({ path, version: before })),
@@ -35,7 +36,7 @@ export const startOf = (changes: readonly ChangedFile[]): Trial => ({
 export const hashOf = (version: FileVersion | undefined) =>
   version ? `${version.kind} ${version.mode} ${sha256(version.bytes)}` : 'none';
 
-export async function runTrial(run: Run, ground: TrialGround, check: Check, clearance: Clearance, trial: Trial) {
+export async function runTrial(run: Run, ground: TrialGround, check: Check, clearance: Clearance, trial: Variation) {
   const { parts, timeoutMs, maxChars } = ground;
   const key = keyOf(run.state, check, trial);
   const known = run.state.proof.trials.find((earlier) => earlier.key === key);
@@ -59,7 +60,7 @@ export async function runTrial(run: Run, ground: TrialGround, check: Check, clea
 }
 
 /** A trial's files are those that the run was given, by the user's last edit, and how the trial differs from them. */
-function keyOf({ checkpoints }: RunState, { command }: Check, { changes, overrides }: Trial): string {
+function keyOf({ checkpoints }: RunState, { command }: Check, { changes, overrides }: Variation): string {
   const given = checkpoints.findLast(({ by, id }, index) => by === 'outside' && id !== checkpoints[index - 1]?.id);
   const files = new Map(changes.map(({ path, after }) => [path, hashOf(after)]));
   for (const { path, version } of overrides) files.set(path, hashOf(version));

@@ -10,7 +10,7 @@ import { resolveLinks, statOf } from '../../workspace/files/disk.ts';
 import { planChanges, type TrialChanges } from '../../workspace/trial/changes.ts';
 import { foldersOfTrial } from '../../workspace/trial/files.ts';
 
-export interface TrialRequest {
+interface TrialRequest {
   root: string;
   home: string;
   /** Pawl's own, which commands cannot see. */

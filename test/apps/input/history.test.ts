@@ -1,7 +1,8 @@
 import { appendFileSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { setUp, workspaceFolder } from '../../../src/agent/setup.ts';
+import { workspaceFolder } from '../../../src/agent/places.ts';
+import { setUp } from '../../../src/agent/setup.ts';
 import { openHistory } from '../../../src/apps/tui/input/history.ts';
 import { project } from '../../support/project.ts';
 

@@ -2,8 +2,9 @@
 // delay an answer, and a crash among them leaves the API up.
 import { type ChildProcess, fork } from 'node:child_process';
 import { join } from 'node:path';
+import { snapshotsOf, workspaceFolder } from '../../../agent/places.ts';
 import { removeWorktrees } from '../../../agent/runs/prune.ts';
-import { foldersFor, snapshotsOf, workspaceFolder } from '../../../agent/setup.ts';
+import { foldersFor } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Variables } from '../../../core/folders.ts';
 import { sleep } from '../../../core/timing.ts';

@@ -1,6 +1,6 @@
 // A mistake that would end every run as an error shows when the server starts, while its operator is still looking.
 import { existsSync } from 'node:fs';
-import { openModel } from '../../../agent/parts/open-model.ts';
+import { tryModel } from '../../../agent/parts/open-model.ts';
 import { choosePlace } from '../../../agent/parts/walls.ts';
 import { type Setup, setUp } from '../../../agent/setup.ts';
 import { PawlError, usageError } from '../../../core/errors.ts';
@@ -24,8 +24,7 @@ export async function requireReady(config: ServiceConfig, env: Variables): Promi
 
 async function rehearse(setup: Setup): Promise<string[]> {
   const { workflow } = setup.settings;
-  // To open any other sends nothing.
-  if (!String(setup.model).startsWith('local/')) await openModel(setup);
+  await tryModel(setup);
   if (workflow && !existsSync(workflow)) throw usageError(`There is no workflow file ${workflow}. Check the path.`);
   return [...setup.warnings, ...(await choosePlace(setup)).warnings];
 }

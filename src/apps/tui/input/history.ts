@@ -1,7 +1,8 @@
 // Earlier messages of a project: one JSON string on each line, oldest first.
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { type Setup, workspaceFolder } from '../../../agent/setup.ts';
+import { workspaceFolder } from '../../../agent/places.ts';
+import type { Setup } from '../../../agent/setup.ts';
 import { attempt } from '../../../core/errors.ts';
 import { parseJson } from '../../../core/json.ts';
 import { takeTurns } from '../../../core/timing.ts';

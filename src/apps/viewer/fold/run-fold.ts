@@ -1,6 +1,6 @@
 // Folds a journal into all that the page shows of a run. Events can be added at any time.
 import { toResult } from '../../../agent/events/public-result.ts';
-import { projectOf } from '../../../agent/setup.ts';
+import { projectOf } from '../../../agent/places.ts';
 import { attempt, messageOf } from '../../../core/errors.ts';
 import type { EventOf, Recorded } from '../../../core/events.ts';
 import { count } from '../../../core/format.ts';

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { isObject, parseJson } from '../../../core/json.ts';
 import { type Edit, matches, type ReadAtStart, upFrom } from './edit.ts';
+import { PYTEST_SETTINGS } from './pytest-settings.ts';
 import { inside, type Trace } from './trace.ts';
 
 const ENDINGS = ['js', 'ts', 'mjs', 'cjs', 'mts'];
@@ -10,7 +11,7 @@ const SETTINGS = [
   ...['js', 'cjs', 'json', 'yml', 'yaml'].map((ending) => `.mocharc.${ending}`),
   ...['jest.config.json', 'package.json', 'phpunit.xml', 'phpunit.xml.dist', '.rspec'],
 ];
-const PYTHON_SETTINGS = ['conftest.py', 'pytest.ini', 'pyproject.toml', 'setup.cfg', 'tox.ini'];
+const PYTHON_SETTINGS = ['conftest.py', ...PYTEST_SETTINGS];
 const KEYS = `setupFiles setupFilesAfterEnv globalSetup globalTeardown testEnvironment environment testRunner runner
   testSequencer testResultsProcessor reporters? snapshotSerializers snapshotResolver preset require file bootstrap`;
 const SETTING = new RegExp(

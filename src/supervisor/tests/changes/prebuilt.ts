@@ -7,7 +7,7 @@ const OUTPUT_FOLDER = /^(?:(?!(?:src|tests?)\/)[^/]+\/)*?(?:dist|build|_build|ou
 const BUILDER =
   /^(tsc|tsgo|tsup|esbuild|swc|babel|rollup|webpack|vite|g?make|just|cmake|ninja|meson|cargo|go|mvnw?|gradlew?|dotnet|javac|cc|gcc|clang|(g|c|clang)\+\+|cp|rsync)$/;
 
-export const doesBuild = ({ calls, scripts, run }: Trace) =>
+const doesBuild = ({ calls, scripts, run }: Trace) =>
   calls.some(({ name, args }) => BUILDER.test(name) && !args.includes('--noEmit')) ||
   [...scripts, ...run].some((name) => /(^|\/)(build|compile)\b[^/]*$/.test(name));
 

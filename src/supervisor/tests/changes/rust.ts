@@ -52,7 +52,7 @@ function endOfItem(code: string, start: number): number {
 export const testCode = (text: string) => testItems(text).map(({ start, end }) => text.slice(start, end));
 
 /** Whether `whole` has all of `part`, in order. */
-const isWithin = (part: string[], whole: string[]) =>
+const isSubsequence = (part: string[], whole: string[]) =>
   whole.reduce((found, word) => found + Number(word === part[found]), 0) === part.length;
 
 /** A source file, which may hold tests beside its code. */
@@ -77,7 +77,7 @@ export function judgeRust(edit: Edit): Verdict {
   const restored = graft(oldText, newText, testItems);
   const original = restored === undefined ? asBefore(edit) : withText(edit, restored);
   const words = (items: string[]) => matches(items.join(' '), /\w+|\S/g);
-  const onlyGains = added.length > 0 && isWithin(words(before), words(after));
+  const onlyGains = added.length > 0 && isSubsequence(words(before), words(after));
   const kept = onlyGains ? 'tests were added to this file' : 'a test was changed';
   const lost = without(oldNames, newNames).length > 0 ? 'a test was deleted' : kept;
   const why = gainsSkipMark(before.join('\n'), after.join('\n')) ? 'a skip mark was added' : lost;

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
+import type { Fate } from '../../../core/proof.ts';
 import type { Survey } from '../survey.ts';
 import { type CheckRun, compareFailures, haveSameOutput } from './compare.ts';
 import { ALL_TESTS, firsts, NOT_LOADED, SEPARATOR } from './findings.ts';
 
 type Added = Survey['added'][number];
-type Fate = 'passed' | 'failed' | 'unknown';
 
 const JAVASCRIPT = /\.[cm]?[jt]sx?$/;
 const LEAVES_OUT =
