@@ -18,7 +18,7 @@ export interface Ending {
   outcome: Outcome;
   /** For programs: a stable code, such as `checks_failed`. */
   reason: string;
-  /** For people: the cause and the next step. */
+  /** For people: what happened. How to go on differs between the apps, so each adds that. */
   message: string;
 }
 
@@ -101,6 +101,3 @@ export const looksLikeReport = (path: string) =>
   /\.(log|tap|lcov|tsbuildinfo)$|(^|[/._-])(reports?|coverage|results?|junit)([/._-].*)?\.(json|xml|html|txt|info|out)$/i.test(
     path,
   );
-
-/** An ending's message, without the next step that it names for a person. */
-export const withoutAdvice = (message: string) => message.replace(/\s*(Answer with:|To go on,)[\s\S]*/, '');

@@ -99,3 +99,6 @@ export interface Report {
   /** The worktree that holds its changes, where those did not reach the parent's workspace. */
   leftIn?: string;
 }
+
+/** The plan strategy's question. By its key, so that the apps offer the plan for editing under a copy of it too. */
+export const isPlanApproval = (key: string) => /^plan \d+\/approval [\d.]+$/.test(key);

@@ -23,7 +23,7 @@ export const breakerGuard: Guard = {
     }
     const broken = breakers.find(({ tool, trials }) => trials > 0 && calls.some(({ name }) => name === tool));
     if (!broken || callsInVain < CALLS_IN_VAIN_TO_STOP) return CONTINUE;
-    const message = `${describe(broken)} The model keeps calling it. Mend the tool, or leave it out with --tools.`;
+    const message = `${describe(broken)} The model keeps calling it.`;
     return { type: 'stop', ending: { outcome: 'stuck', reason: 'tool_broken', message } };
   },
 

@@ -31,14 +31,12 @@ function termOf({ for: span, minutes }: { for?: string; minutes?: number }): Omi
   return { until: new Date(Date.now() + Math.min(minutes, MOST_MINUTES) * 60_000).toISOString() };
 }
 
-export function nobodyToAsk({ action, detail, why, rules }: Question, runId: string): Ending {
-  const longer = rules.length
-    ? `\nAdd --for run, --for project or --for 15m to grant ${clip(rules.join(', '), 500)}`
-    : '';
+export function nobodyToAsk({ action, detail, why, rules }: Question): Ending {
+  const longer = rules.length ? `\nA yes for more than once grants ${clip(rules.join(', '), 500)}` : '';
   const needed = `Approval is needed, and there is nobody to ask. ${action}: ${clip(detail, 2000)}`;
   return {
     outcome: 'needs_user',
     reason: 'approval_needed',
-    message: `${needed}\n${why}. Answer with: pawl resume ${runId} --allow, or --deny${longer}`,
+    message: `${needed}\n${why}.${longer}`,
   };
 }

@@ -71,7 +71,7 @@ export function whoFailed(run: Run, id: string, attempts: Record<Seat, Attempts>
   const seat = seatOf(run);
   if (seat === 'own') return undefined;
   if (seat === 'stronger')
-    return `That was the stronger model, ${id}. Resume with another --stronger-model, or with a message to go back to the run's own.`;
+    return `That was the stronger model, ${id}. A new message goes to the run's own model again.`;
   const cause = attempts[otherSeat(run)].failures.at(-1)?.message;
   return `That was the fallback model, ${id}. The one that it stood in for had failed too: ${cause}\nA resume tries the run's own model again.`;
 }

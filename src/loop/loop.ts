@@ -61,13 +61,12 @@ function correctionFor({ stop, message }: Pick<Reply, 'stop' | 'message'>, run: 
   return recordOf(message)?.note;
 }
 
-function stoppedByModel({ id, state: { stop, told } }: Run): Ending | undefined {
+function stoppedByModel({ state: { stop, told } }: Run): Ending | undefined {
   if (!stop) return undefined;
   const when = told.wrap_up ? ', as its budget was running out' : '';
   if (!stop.question)
     return { outcome: 'failed', reason: 'gave_up', message: `The model gave up${when}: ${stop.reason}` };
-  const message = `The model asks: ${stop.question}\nAnswer with: pawl resume ${id} "YOUR ANSWER"`;
-  return { outcome: 'needs_user', reason: 'question', message };
+  return { outcome: 'needs_user', reason: 'question', message: `The model asks: ${stop.question}` };
 }
 
 function unusableReplies(correction: string): Ending {
@@ -80,6 +79,6 @@ function unusableReplies(correction: string): Ending {
   return {
     outcome: 'stuck',
     reason: 'unusable_replies',
-    message: `${MAX_UNUSABLE + 1} replies in a row could not be used; the last was ${fault}. Try another model.`,
+    message: `${MAX_UNUSABLE + 1} replies in a row could not be used; the last was ${fault}.`,
   };
 }

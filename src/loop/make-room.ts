@@ -92,12 +92,12 @@ function doesNotFit(run: Run, model: Model, window: number | undefined, overflow
   const where = `the window of ${model.id}${window ? `, which is ${window} tokens` : ''}`;
   const remedy =
     said > fixed
-      ? 'start a new run with a shorter task, and put long material in a file for the model to read'
-      : 'shorten the instruction files, or offer fewer tools with --tools';
+      ? 'a new run with a shorter task, and long material in a file for the model to read'
+      : 'shorter instruction files or fewer tools';
   const lines = [
     overflow?.message,
     `The system prompt and the tools take about ${fixed} tokens and your own messages about ${said}, and none of that is ever dropped. It leaves no room to work in ${where}.`,
-    `Resume with a larger window (--context-window, the server's own setting, or another --model), or ${remedy}.`,
+    `It needs a larger window, or ${remedy}.`,
   ];
   return { outcome: 'error', reason: 'context_overflow', message: lines.filter(Boolean).join('\n') };
 }

@@ -62,8 +62,7 @@ const REASONS: Record<FailureKind, string> = {
 export function givingUp({ kind, message, retryAfterMs }: Failure, tries: number, who: string | undefined): Ending {
   const notes = [
     message,
-    kind === 'overflow' &&
-      'Compacting did not help. Give the real window with --context-window, or use a model with a larger one.',
+    kind === 'overflow' && 'Compacting did not help, so the real window may be smaller than Pawl takes it for.',
     kind === 'transient' && retryAfterMs && `The provider asks for a wait of ${formatDuration(retryAfterMs)}.`,
     tries > 1 && `Gave up after ${tries} tries.`,
     who,

@@ -84,7 +84,7 @@ export function openRun(setup: RunSetup): Run {
     const reply = await clock.pausedDuring(() => waitFor(answering(), Infinity, signal));
     const approval = approvalOf(question, reply.type === 'done' && !interruption ? reply.value : undefined);
     await record({ ...approval, callId: call?.id, waitedMs: Math.round(performance.now() - askedAt) });
-    return approval.answer === 'unanswered' ? (interruption ?? nobodyToAsk(question, setup.id)) : approval.answer;
+    return approval.answer === 'unanswered' ? (interruption ?? nobodyToAsk(question)) : approval.answer;
   }
 
   return {

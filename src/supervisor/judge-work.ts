@@ -16,7 +16,7 @@ export async function judgeWork(run: Run, supervision: Supervision, maySendBack 
   const maxFixes = maySendBack ? supervision.maxFixes : 0;
   const { checks, told } = run.state;
   const { failed_check: fixes = 0, denied_check: deniedRounds = 0 } = told;
-  if (checks.length === 0) return verdicts.unverified('no_checks', 'no check is set. Give one with --check.');
+  if (checks.length === 0) return verdicts.unverified('no_checks', 'no check is set.');
 
   // A job could change files after they were checked, or be the only reason that a check passes.
   if (await supervision.stopJobs(run)) {
@@ -34,7 +34,7 @@ export async function judgeWork(run: Run, supervision: Supervision, maySendBack 
   if (cutShort) return cutShort;
   const failures = verdicts.failuresIn(run.state.checks);
   if (failures.some(({ denials }) => denials?.length)) {
-    return isLastDeniedRound ? verdicts.stillFailing(failures, fixes) : failureNotice(failures);
+    return isLastDeniedRound ? verdicts.stillFailing(failures, maySendBack, fixes) : failureNotice(failures);
   }
 
   const triesLeft = maxFixes - fixes;
@@ -47,12 +47,12 @@ export async function judgeWork(run: Run, supervision: Supervision, maySendBack 
   // Old failures go back like any others, since they may be the task. But only once, unless the model goes on working.
   if (!verdicts.areAllOld(failures, evidence.atStart) || (triesLeft > 0 && !evidence.isUnchanged)) {
     if (triesLeft > 0) return failureNotice(failures, { triesLeft, evidence });
-    return verdicts.stillFailing(failures, fixes, evidence);
+    return verdicts.stillFailing(failures, maySendBack, fixes, evidence);
   }
   const doubt = await judgeChangedTests(run, supervision, evidence, maySendBack);
   if (doubt) return doubt;
   const answer = await supervision.ask(run, oldFailuresQuestion(failures, evidence), maySendBack);
-  return run.interruption() ?? verdicts.alreadyFailing(failures, answer === 'allowed');
+  return run.interruption() ?? verdicts.alreadyFailing(failures, maySendBack, answer === 'allowed');
 }
 
 /** Undefined where the result holds with the original tests too, or the user has accepted the new ones. */
@@ -68,7 +68,7 @@ async function judgeChangedTests(
 
   const answer = await supervision.ask(run, changedTestsQuestion(evidence));
   if (answer === 'allowed') return undefined;
-  if (answer === 'unanswered') return run.interruption() ?? verdicts.testsAwaitUser(evidence, run.id);
+  if (answer === 'unanswered') return run.interruption() ?? verdicts.testsAwaitUser(evidence);
   const mayFix = maySendBack && (told.failed_check ?? 0) < supervision.maxFixes;
   return mayFix ? rejectedTestsNotice(evidence) : verdicts.testsRejected(evidence);
 }

@@ -131,7 +131,7 @@ async function clear(run: Run, verdict: CallVerdict): Promise<Clearance | 'denie
 
 function notAllowed(run: Run, { command }: Check): Ending {
   const failures = failuresIn(run.state.checks);
-  if (failures.length) return stillFailing(failures, 0);
+  if (failures.length) return stillFailing(failures, false);
   return unverified('check_declined', `\`${command}\` was not allowed to run.`);
 }
 

@@ -8,7 +8,7 @@ import { judgeWork } from './judge-work.ts';
 import { ownCheckQuestion } from './questions.ts';
 import { openPlanNotice, reviewNotice, type SendBack, withWayOut } from './send-back.ts';
 import type { Supervision } from './supervision.ts';
-import { ownCheckOnly, planProposed, stillStuck, unverified } from './verdicts.ts';
+import { ownCheckOnly, PLAN_PROPOSED, unverified } from './verdicts.ts';
 
 /** A reviewer can always find something. */
 const MAX_REVIEW_ROUNDS = 2;
@@ -18,7 +18,7 @@ export async function supervise(run: Run, parts: LoopParts, supervision: Supervi
     const stopped = await runLoop(run, parts);
     if (stopped?.outcome === 'stuck') {
       if (await supervision.escalate(run, stopped)) continue;
-      return run.interruption() ?? stillStuck(stopped, run.id);
+      return run.interruption() ?? stopped;
     }
     const verdict = stopped ?? (await judgeClaim(run, supervision));
     if ('outcome' in verdict) return verdict;
@@ -32,7 +32,7 @@ async function judgeClaim(run: Run, supervision: Supervision): Promise<Ending | 
   if (isWork && !told.open_plan && plan.some(({ status }) => status !== 'done')) return openPlanNotice(plan);
   const objection = await supervision.objection(run);
   if (objection) return { about: 'objection', text: objection };
-  if (supervision.isPlanning) return planProposed(run.id);
+  if (supervision.isPlanning) return PLAN_PROPOSED;
   if (supervision.onlyTalked?.(run)) return judgeTalk(run, supervision);
 
   const verdict = await judgeWork(run, supervision);
@@ -73,7 +73,7 @@ async function weighOwnCheck(run: Run, supervision: Supervision, ending: Ending)
   const own = run.state.checks.find(({ source }) => source === 'agent');
   if (!own || ending.outcome !== 'verified') return ending;
   const answer = await supervision.ask(run, ownCheckQuestion(own));
-  return answer === 'allowed' ? ending : (run.interruption() ?? ownCheckOnly(own, run.id));
+  return answer === 'allowed' ? ending : (run.interruption() ?? ownCheckOnly(own));
 }
 
 function withFindings({ state: { proof, told } }: Run, ending: Ending): Ending {

@@ -38,34 +38,34 @@ export const unverified = (reason: string, why: string): Ending => ({
   message: `Nothing checked this work: ${why}`,
 });
 
-export const ownCheckOnly = ({ command }: Check, runId: string): Ending => ({
+export const ownCheckOnly = ({ command }: Check): Ending => ({
   outcome: 'unverified',
   reason: 'own_check',
-  message: `\`${command}\` passed, but the agent chose that check itself. To accept it: pawl resume ${runId} --allow`,
+  message: `\`${command}\` passed, but the agent chose that check itself.`,
 });
 
-export function stillFailing(failures: CheckResult[], fixes: number, evidence?: Evidence): Ending {
+/** `isClaim`: the checks ran because the model said that it was done. */
+const leadFor = (isClaim: boolean) => (isClaim ? 'The model said it was done, but ' : '');
+
+export function stillFailing(failures: CheckResult[], isClaim: boolean, fixes = 0, evidence?: Evidence): Ending {
   const tried = fixes > 0 ? `, after ${count(fixes, 'attempt')} to fix that` : '';
   const denials = [...new Set(failures.flatMap((failure) => failure.denials ?? []))];
   const fresh = evidence?.atStart.flatMap((start) => start.fresh) ?? [];
   const passed = evidence?.atStart.filter(({ status }) => status === 'passed') ?? [];
   const sentences = [
-    `The model said it was done, but ${failures.map(describeFailure).join(' and ')}${tried}.`,
+    `${leadFor(isClaim)}${failures.map(describeFailure).join(' and ')}${tried}.`,
     denials.length > 0 && `The sandbox denied it ${nameDenials(denials)}.`,
     passed.length > 0 && `${commandsOf(passed)} passed at the start.`,
     fresh.length > 0 && `New failures: ${listed(fresh, 10)}.`,
-    failures.some(({ status }) => status === 'timed_out') && 'If it needs longer, raise --check-timeout.',
-    failures.some(couldNotStart) && 'Install that program, or resume with another --check.',
   ];
   return { outcome: 'failed', reason: 'checks_failed', message: sentences.filter(Boolean).join(' ') };
 }
 
-export function alreadyFailing(failures: CheckResult[], isAllowed: boolean): Ending {
+export function alreadyFailing(failures: CheckResult[], isClaim: boolean, isAllowed: boolean): Ending {
   const fact = `${failures.map(describeFailure).join(' and ')}, as at the start. Nothing new broke.`;
-  const next = 'If those failures are not the task, use --allow-old-failures.';
   const reason = 'already_failing';
   if (isAllowed) return { outcome: 'unverified', reason, message: `${fact} Old failures are allowed.` };
-  return { outcome: 'failed', reason, message: `The model said it was done, but ${fact} ${next}` };
+  return { outcome: 'failed', reason, message: `${leadFor(isClaim)}${fact}` };
 }
 
 export function describeDoubt({ obstacle, contradiction }: Evidence): string {
@@ -73,12 +73,11 @@ export function describeDoubt({ obstacle, contradiction }: Evidence): string {
   return `With the originals, ${contradiction}.`;
 }
 
-export function testsAwaitUser(evidence: Evidence, runId: string): Ending {
+export function testsAwaitUser(evidence: Evidence): Ending {
   const lines = [
     inDoubt(evidence).length > 0 && `The agent changed tests, or what runs them: ${describeChangedTests(evidence)}.`,
     describeDoubt(evidence),
     clip(evidence.diff.trimEnd(), SHOWN_DIFF_CHARS),
-    `If that is right, accept it with: pawl resume ${runId} --allow. To send it back, use --deny.`,
   ];
   return { outcome: 'needs_user', reason: 'tests_changed', message: lines.filter(Boolean).join('\n') };
 }
@@ -89,16 +88,11 @@ export const testsRejected = (evidence: Evidence): Ending => ({
   message: `The changes to the tests were not accepted: ${describeChangedTests(evidence)}. ${describeDoubt(evidence)}`,
 });
 
-export const planProposed = (runId: string): Ending => ({
+export const PLAN_PROPOSED: Ending = {
   outcome: 'needs_user',
   reason: 'plan_proposed',
-  message: `Nothing can change until the plan is accepted. To accept it: pawl resume ${runId} --allow`,
-});
-
-export const stillStuck = (stuck: Ending, runId: string): Ending => ({
-  ...stuck,
-  message: `${stuck.message}\nTo go on, give it a hint or another --model: pawl resume ${runId} "HINT"`,
-});
+  message: 'Nothing can change until the plan is accepted.',
+};
 
 /** Empty where none has failed. */
 export const describeFailures = (results: readonly Result[]) =>

@@ -1,6 +1,6 @@
 // The five operations, on the journalled core.
 import { isObject } from '../core/json.ts';
-import { Halt, withoutAdvice } from '../core/outcome.ts';
+import { Halt } from '../core/outcome.ts';
 import { type Shape, shapeOf } from './answers.ts';
 import type { AgentCall, AgentResult, CheckOutcome, Flow, LlmCall } from './flow.ts';
 import type { Execution } from './ledger.ts';
@@ -80,7 +80,7 @@ export function openFlow(world: World, operations: ReturnType<typeof openOperati
     llm<Answer>(key: string, given: string | LlmCall<Answer>) {
       const { prompt, ...call } = optionsOf(given, 'prompt', LLM_KEYS, `flow.llm("${key}", …)`);
       return commission(key, { ...call, task: prompt }, 'llm', (result, path) => {
-        if (!result.ok) throw new Error(`"${path}" got no usable answer. ${withoutAdvice(result.message)}`);
+        if (!result.ok) throw new Error(`"${path}" got no usable answer. ${result.message}`);
         return (call.schema ? result.value : result.answer) as Answer;
       });
     },

@@ -192,13 +192,13 @@ const faulty = ({ message }: PawlError) => broken('environment_failed', message)
 const keyReused = (key: string) =>
   broken(
     'key_reused',
-    `The workflow uses the key "${key}" twice. Give each operation its own, as with an item's name or number in a loop, and resume the run. Finished steps are kept.`,
+    `The workflow uses the key "${key}" twice. Give each operation its own, as with an item's name or number in a loop. Finished steps are kept.`,
   );
 
 const inputChanged = (key: string) =>
   broken(
     'workflow_changed',
-    `The input of "${key}" has changed since it ran. Put it back to use its result, or give it a new key to run it again, and resume the run. Finished steps are kept. What differs from one pass to the next, such as the time or a file's content, belongs in a flow.step.`,
+    `The input of "${key}" has changed since it ran. Put it back to use its result, or give it a new key to run it again. Finished steps are kept. What differs from one pass to the next, such as the time or a file's content, belongs in a flow.step.`,
   );
 
 /** The first pass gets just what a resume will get. */

@@ -70,15 +70,15 @@ export async function runWorkflow({ name, workflow, sha256, isStrategy }: Progra
   if (end && 'error' in end) {
     const error = redact(describe(end.error, name));
     await record({ type: 'workflow_finished', answer: '', error, retry: operations.behind(end.error) });
-    const next = `Finished steps are kept. Mend the cause, and go on with: pawl resume ${run.id}`;
-    return { outcome: 'error', reason: 'workflow_threw', message: `The workflow threw: ${error}\n${next}` } as Ending;
+    const message = `The workflow threw: ${error}\nFinished steps are kept.`;
+    return { outcome: 'error', reason: 'workflow_threw', message } as Ending;
   }
   const interruption = run.interruption();
   if (interruption) return interruption;
   if (halt instanceof Asking) {
     const question = redact(halt.ending.message);
     await record({ type: 'flow_waiting', key: halt.key, question });
-    return { ...halt.ending, message: `${question}\nAnswer with: pawl resume ${run.id} "YOUR ANSWER"` };
+    return { ...halt.ending, message: question };
   }
   if (halt) throw halt;
   await record({ type: 'workflow_finished', answer: redact(end?.answer ?? '') });

@@ -65,8 +65,8 @@ test('bad options of agent.resume are refused, and neither they nor an aborted s
   const p = project();
   const options = { cwd: p.dir, env: p.env, model: scriptedModel(thenDone([bash('touch made')])), approve: 'ask' };
   const agent = createAgent(options as any);
-  const { run_id: id, message } = await agent.run('Go.');
-  expect(message).toContain(`pawl resume ${id} --allow`);
+  const { run_id: id, reason } = await agent.run('Go.');
+  expect(reason).toBe('approval_needed');
   for (const bad of [
     'More.',
     { mesage: 'More.' },

@@ -75,8 +75,12 @@ test.each([
   ['error', 6, [{ status: 401 }], []],
 ])('%s exits with %i', async (outcome, exitCode, replies, flags) => {
   const { run } = await serve(replies);
-  const { code, lines } = await pawl(project(), [...run, ...flags, '--json']);
-  expect([lines.at(-1).outcome, code]).toEqual([outcome, exitCode]);
+  const { code, lines, stderr } = await pawl(project(), [...run, ...flags, '--json']);
+  const { outcome: ended, message, run_id: id } = lines.at(-1);
+  expect([ended, code]).toEqual([outcome, exitCode]);
+  // The message also goes to the service's clients, into exports and to a worker's parent.
+  expect(message).not.toMatch(/pawl resume| --[a-z]/);
+  expect(stderr.includes(`pawl resume ${id}`)).toBe(['stuck', 'over_budget', 'needs_user'].includes(outcome));
 });
 
 test('a stalled stream is tried again, and spent quota is not', async () => {

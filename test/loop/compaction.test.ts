@@ -177,7 +177,7 @@ test('a body that its images make too large loses the old ones, and the window i
 
 test('loop: a provider that refuses every size ends the run after a few tries', async () => {
   const { result, sent } = await playLong(project(), [...musings(5), ...Array(99).fill(fault('overflow'))]);
-  expect(result).toMatchObject({ reason: 'context_overflow', message: expect.stringContaining('--context-window') });
+  expect(result).toMatchObject({ reason: 'context_overflow', message: expect.stringContaining('real window') });
   expect(sent.length).toBeLessThanOrEqual(5 + 6);
 });
 

@@ -87,7 +87,7 @@ test('a stronger model that cannot answer is named, and a resume with another mo
   const strong = await serveLong(p, GPT, [{ status: 404 }]);
   const strongerModel = `${GPT}@${strong.options.baseUrl}`;
   const { result, id } = await play(p, [], { ...own.options, strongerModel });
-  expect(result.message).toMatch(new RegExp(`stronger model, ${GPT}.*--stronger-model`));
+  expect(result.message).toMatch(new RegExp(`stronger model, ${GPT}.*own model again`));
   const third = await serveLong(p, CLAUDE, [DONE]);
   expect((await play(p, [], { ...third.options, resume: id })).result.outcome).toBe('unverified');
   expect(await replay(p, id)).toEqual({ requests: own.server.requests.length + 2, isByteExact: true });

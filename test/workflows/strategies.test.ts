@@ -98,9 +98,12 @@ describe('plan', () => {
       'wants that changed: Shorter': plan({ id: 'b', task: 'short' }),
       'Make the plan': plan({ id: 'a', task: 'long' }),
     };
-    const { result, again, sentTo } = await playTeam(project(), parts, { strategy, approve: 'risky' });
+    const p = project();
+    const { result, again, sentTo } = await playTeam(p, parts, { strategy, approve: 'risky' });
     expect(result).toMatchObject({ outcome: 'needs_user', message: expect.stringContaining('- a: long') });
-    const file = /edit (\S+)/.exec((await again({ message: 'Shorter' })).message)[1];
+    // The service passes the message on, so only the command names a path of this machine.
+    expect((await again({ message: 'Shorter' })).message).not.toContain(p.pawlHome);
+    const file = /Or first edit (\S+)/.exec((await pawl(p, ['show', '--last'])).stdout)[1];
     const text = readFileSync(file, 'utf8');
     writeFileSync(file, text.replace('after: []', 'after: [z]'));
     expect((await again({ answer: true })).message).toContain('"z", which is not in the plan');

@@ -185,7 +185,7 @@ describe('a worker never has more than its parent', () => {
       { approve: 'ask' },
     );
     expect(result).toMatchObject({ outcome: 'needs_user', reason: 'approval_needed' });
-    expect(result.message).toMatch(new RegExp(`worker "code-1" asks.*pawl resume ${result.run_id} --allow`));
+    expect(result.message).toContain('worker "code-1" asks');
     expect((await again({ answer })).outcome).toBe('unverified');
     expect(p.text('log')).toBe(answer ? 'x\n' : undefined);
     expect([sentTo(/^look/).length, sentTo(/^asks/).length]).toEqual([1, 2]);

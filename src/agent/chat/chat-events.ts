@@ -18,7 +18,7 @@ export const MOST_DIFF_BYTES = MIB;
 export const SETTINGS_CHANGED: Ending = {
   outcome: 'needs_user',
   reason: 'settings_changed',
-  message: 'The settings changed. Resume the run to go on.',
+  message: 'The settings changed.',
 };
 
 /** Whether this is a request whose price is unknown. */
@@ -47,7 +47,8 @@ export function createTeller(header: RunHeader, from: RunState) {
       ...totals,
       changed_files,
       workers: workersSince(state, turnFrom),
-      message: reworded(event.ending, state, hasWorked),
+      // Here the model speaks for itself.
+      message: (event.ending.reason === 'question' && state.stop?.question) || event.ending.message,
     };
   }
 
@@ -109,21 +110,4 @@ export async function* pastOf(store: Store, header: RunHeader): AsyncIterable<Ch
     const told = tell(event, state);
     if (told) yield told;
   }
-}
-
-/** Endings say how to go on from the command line. Here the next step is to speak. */
-const REWORDINGS: [RegExp, string][] = [
-  [/ To go on, resume it with a higher .*$/, ''],
-  [/\nTo go on, give it a hint .*$/, ' Give it a hint, or try another /model.'],
-  [/\s*(Answer with|To accept it|If that is right)[^\n]*pawl resume .*$/s, ''],
-  [/, and go on with: pawl resume \S+$/, ', and go on.'],
-  [/ If those failures are not the task, .*$/, ''],
-  [/Give one with --check\.$/, 'Set one with /check COMMAND.'],
-  [/resume with another --check\.$/, 'set another with /check COMMAND.'],
-];
-
-function reworded({ reason, message }: Ending, { stop }: RunState, isClaim: boolean): string {
-  if (reason === 'question' && stop?.question) return stop.question;
-  const cause = isClaim ? message : message.replace(/^The model said it was done, but /, '');
-  return REWORDINGS.reduce((words, [pattern, instead]) => words.replace(pattern, instead), cause);
 }

@@ -1,9 +1,11 @@
 // Which run a conversation is on, under which settings, and where it stands.
-import type { EventOf, RunEvent } from '../../core/events.ts';
+
+import type { RunEvent } from '../../core/events.ts';
 import type { Said } from '../../core/messages.ts';
 import { isVerdict } from '../../core/outcome.ts';
 import { costOf, NEW_RUN, type RunState, spentThisTurn } from '../../core/run-state.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
+import { isPlanApproval } from '../../core/tree.ts';
 import { newHeader } from '../../journal/new-header.ts';
 import { follow, newTrail, type Trail } from '../../loop/trail.ts';
 import type { AgentOptions } from '../options.ts';
@@ -78,13 +80,9 @@ export function gauge(gauges: Pick<Thread, 'context' | 'hasUnpricedRequest' | 'a
   gauges.context = contextAfter(gauges.context, event);
   if (event.type === 'user_message' || event.type === 'run_forked') gauges.hasUnpricedRequest = false;
   else gauges.hasUnpricedRequest ||= isUnpriced(event);
-  if (event.type === 'flow_waiting') gauges.asksAboutPlan = isPlanApproval(event);
+  if (event.type === 'flow_waiting') gauges.asksAboutPlan = isPlanApproval(event.key);
   if (event.type === 'user_message') gauges.asksAboutPlan = false;
 }
-
-/** By its key and its words, so that it holds for a copy of the strategy too. */
-const isPlanApproval = ({ key, question }: EventOf<'flow_waiting'>) =>
-  /^plan \d+\/approval [\d.]+$/.test(key) && question.includes('/notes/plan.yaml');
 
 export const awaitsPlanApproval = ({ asksAboutPlan, trail }: Thread) =>
   asksAboutPlan && trail.ending?.reason === 'question';

@@ -97,7 +97,7 @@ export const resultSchema = event('result', 'How the run ended. Always the last 
   run_id: z.string(),
   outcome,
   reason: z.string().describe('A code for programs, such as checks_failed. New ones may appear.'),
-  message: z.string().describe('The cause and the next step, for people.'),
+  message: z.string().describe('What happened, for people.'),
   answer: z.string().describe("The model's last words. They are its claim, not the outcome."),
   steps: amount().describe("Replies. Like the usage and the cost, it includes the workers'."),
   usage,

@@ -36,7 +36,7 @@ export function hookSeams(around: Surroundings, session: Session, hooks: readonl
 
   function stop(): Stop | undefined {
     if (halt === undefined) return undefined;
-    const message = `A hook stopped the run: ${halt}\nTo go on, give a message: pawl resume ${header.id} "MESSAGE"`;
+    const message = `A hook stopped the run: ${halt}`;
     return { type: 'stop', ending: { outcome: 'needs_user', reason: 'stopped_by_hook', message } };
   }
 

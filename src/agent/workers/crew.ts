@@ -116,7 +116,7 @@ export async function openCrew(parent: Parent, run: Run, conduct: Conduct) {
     const isOfSeveral = ending.reason === 'tests_changed' && team.unanswered.length > 1;
     const isWorkers = Object.values(run.state.workers).some((it) => it.ending === ending);
     const restates = question && !setup.duty && isWorkers && (ending.reason === 'approval_needed' || isOfSeveral);
-    return restates ? nobodyToAsk(question, run.id) : ending;
+    return restates ? nobodyToAsk(question) : ending;
   }
 
   const models = () => (setup.duty ? [] : [...team.embedded.values()]);

@@ -1,7 +1,7 @@
 // A `delegate` call: from its arguments to an assignment, and from the worker's report to its result.
 import { usageError } from '../../core/errors.ts';
 import { listed } from '../../core/format.ts';
-import { isSuccess, withoutAdvice } from '../../core/outcome.ts';
+import { isSuccess } from '../../core/outcome.ts';
 import type { ToolResult } from '../../core/tool.ts';
 import type { Report } from '../../core/tree.ts';
 import type { Role } from '../../extensions/worker-kinds.ts';
@@ -41,8 +41,7 @@ export async function delegate(
 function describe(name: string, { ending, answer, changedFiles, failures, leftIn }: Report): string {
   const files = changedFiles.length > 0 && `It changed: ${listed(changedFiles)}.`;
   const facts = [
-    isSuccess(ending) && ending.reason !== 'no_checks' && ending.message,
-    !isSuccess(ending) && withoutAdvice(ending.message),
+    ending.reason !== 'no_checks' && ending.message,
     files,
     files &&
       leftIn &&

@@ -44,7 +44,7 @@ export function openShift({ wanted, worker, parent, team, above, desk, tell, con
   const { setup, assembly } = parent;
   const { store } = setup;
   const { runId, place } = worker;
-  const [run, top] = [above[0], above.at(-1)] as [Run, Run];
+  const run = above[0] as Run;
   const reporting = openReporting({ ...team, worker, above, desk, tell, workspace: setup.workspace });
   const duty: Duty = {
     ...team,
@@ -85,7 +85,7 @@ export function openShift({ wanted, worker, parent, team, above, desk, tell, con
     const { outcome, reason, answer, changed_files: changed } = result;
     const { checks, activity } = reporting.state();
     return {
-      ending: { outcome, reason, message: result.message.replaceAll(runId, top.id) },
+      ending: { outcome, reason, message: result.message },
       answer,
       changedFiles: duty.isReadOnly ? [] : changed.filter((path) => !wanted.notes || !path.startsWith(wanted.notes)),
       failures: describeFailures(checks),

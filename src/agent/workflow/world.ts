@@ -129,7 +129,7 @@ export async function openWorld({ parent, run, desk, ledger, employ }: Crew, bri
     async agent(commission) {
       const report = await employ(assignmentOf(commission)).catch((error) => {
         if (!(error instanceof Halt && error.ending.reason === 'question')) throw error;
-        throw new Asking(commission.key, error.ending.message.replace(/\nAnswer with:.*$/, ''));
+        throw new Asking(commission.key, error.ending.message);
       });
       return resultOf(report, commission.shape);
     },

@@ -1,7 +1,10 @@
 // Wording that live progress and `pawl show` share.
+
 import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
 import { count, formatCost, formatDuration, listed, oneLine } from '../../core/format.ts';
 import type { Outcome } from '../../core/outcome.ts';
+import type { Store } from '../../core/store.ts';
+import { nextCommand } from '../common/next-step.ts';
 import { describeStatus, describeTotals, sectionsOf } from '../common/receipt.ts';
 import { describeCompaction, lastLines, PURPOSES } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
@@ -75,4 +78,12 @@ export function printResult(screen: Screen, result: RunResult): void {
   }
   if (files.length) screen.line(`Changed: ${listed(files, 10)}`);
   if (result.steps) screen.line(describeTotals(result), 'dim');
+}
+
+export async function printNextStep(screen: Screen, result: RunResult, store: Store): Promise<void> {
+  const next = nextCommand(result);
+  if (next) screen.line(next);
+  const plan =
+    result.reason === 'question' && (await (await import('./plan-file.ts')).waitingPlanFile(store, result.run_id));
+  if (plan) screen.line(`Or first edit ${plan}`);
 }

@@ -6,7 +6,7 @@ import { MIB } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { EXIT_CODES } from '../../core/outcome.ts';
 import { abortOnSignals } from '../common/signals.ts';
-import { printResult } from './describe.ts';
+import { printNextStep, printResult } from './describe.ts';
 import type { Flags } from './flags.ts';
 import { createProgress } from './progress.ts';
 import { createTeamLog } from './team-log.ts';
@@ -51,7 +51,10 @@ export async function runHeadless(session: Session): Promise<number> {
   const isMissingCheck = result.outcome === 'unverified' && setup.settings.requireCheck;
   const exitCode = isMissingCheck ? EXIT_CODES.failed : EXIT_CODES[result.outcome];
   if (!flags.has('json')) printAnswer(result, !hasProgram(setup));
-  if (!flags.has('json') || exitCode !== 0) printResult(stderr, result);
+  if (!flags.has('json') || exitCode !== 0) {
+    printResult(stderr, result);
+    await printNextStep(stderr, result, setup.store);
+  }
   if (isMissingCheck) stderr.line('A check is required, so this counts as a failure.', 'red');
   return exitCode;
 }

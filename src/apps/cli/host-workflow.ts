@@ -16,7 +16,7 @@ export async function hostWorkflow<Result>(
   process.removeAllListeners('uncaughtException').on('uncaughtException', (error) => {
     // `flow.stop` has done its work before it throws.
     if (error instanceof Halt) return;
-    const message = `Nothing caught this error, as when a promise is not awaited: ${messageOf(error)}\nFinished steps are kept. Mend the cause, and resume the run.`;
+    const message = `Nothing caught this error, as when a promise is not awaited: ${messageOf(error)}\nFinished steps are kept.`;
     stray.abort(new Halt({ outcome: 'error', reason: 'workflow_threw', message }));
   });
   function onEarlyExit(): void {

@@ -58,8 +58,7 @@ export interface End {
 
 export function endOf({ member, failure }: Extract<News, { type: 'ended' }>): End {
   const { worker, toldError } = member;
-  // Advice on how to go on is for the whole run.
-  const cause = failure === toldError ? undefined : failure?.replace(/\s*(Answer with:|To go on,)[\s\S]*/, '');
+  const cause = failure === toldError ? undefined : failure;
   const verdict = failure === undefined ? 'good' : 'bad';
   const end: End = { verdict, word: verdict === 'good' ? 'done' : 'failed', use: [], remarks: [], report: '' };
   if (worker?.type !== 'worker_finished') return { ...end, remarks: cause ? [cause] : [] };

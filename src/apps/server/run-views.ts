@@ -12,7 +12,7 @@ import type { Backend } from '../common/service/backend.ts';
 import { nextMove, nextProgress, type Progress } from '../common/service/progress.ts';
 import type { Task } from '../common/service/registry.ts';
 import type { Run } from './http/schemas.ts';
-import { forClients } from './wording.ts';
+import { withNextStep } from './next-step.ts';
 
 const KEPT = 2000;
 
@@ -24,7 +24,7 @@ export const headerOf = ({ id, createdAt }: Task, workspace = ''): RunHeader => 
 });
 
 export function resultOf(task: Task, ending: Ending, state = NEW_RUN, changedFiles: string[] = []): RunResult {
-  return toResult({ type: 'run_finished', ending: forClients(task.id, ending), changedFiles }, state, headerOf(task));
+  return toResult({ type: 'run_finished', ending: withNextStep(task.id, ending), changedFiles }, state, headerOf(task));
 }
 
 /** Without a look at the journal, which may be a moment ahead. */

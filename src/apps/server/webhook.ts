@@ -5,7 +5,7 @@ import type { Variables } from '../../core/folders.ts';
 import { createFetch } from '../../extensions/mcp/fetch.ts';
 import type { Delivery, Registry } from '../common/service/registry.ts';
 import type { Report } from './http/schemas.ts';
-import { forClients } from './wording.ts';
+import { withNextStep } from './next-step.ts';
 
 const TIMEOUT_MS = 10_000;
 const AT_ONCE = 8;
@@ -38,7 +38,7 @@ export async function deliverDue({ url, key }: Webhook, { registry, env, signal,
 
   async function post(id: string, { runId, repository, ending, at }: Delivery): Promise<void> {
     const type = ending.outcome === 'needs_user' ? 'run.waiting' : 'run.ended';
-    const report: Report = { type, timestamp: at, data: { run_id: runId, repository, ...forClients(runId, ending) } };
+    const report: Report = { type, timestamp: at, data: { run_id: runId, repository, ...withNextStep(runId, ending) } };
     const [body, now] = [JSON.stringify(report), String(Math.floor(Date.now() / 1000))];
     const signature = `v1,${createHmac('sha256', key).update(`${id}.${now}.${body}`).digest('base64')}`;
     const signed = { 'webhook-id': id, 'webhook-timestamp': now, 'webhook-signature': signature };

@@ -41,7 +41,7 @@ async function agree(flow: Flow): Promise<Subtask[]> {
       file.write(toText(subtasks));
       return subtasks;
     });
-    let question = `The plan:\n${describe(proposed)}\n\nRun this plan? Answer yes or no, or say what to change. Or first edit ${file.path}`;
+    let question = `The plan:\n${describe(proposed)}\n\nRun this plan? Answer yes or no, or say what to change.`;
     for (let tries = 1; ; tries++) {
       const answer = flow.run.neverAsks ? 'yes' : await flow.ask(`approval ${n}.${tries}`, question);
       if (NO.test(answer)) flow.stop('The plan was not accepted.');

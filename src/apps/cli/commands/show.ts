@@ -9,6 +9,7 @@ import type { RunHeader, Store } from '../../../core/store.ts';
 import { findRequest } from '../../../journal/request-log.ts';
 import { markdownReceipt } from '../../common/receipt.ts';
 import { FLAGS } from '../command-flags.ts';
+import { printNextStep } from '../describe.ts';
 import { numberIn, refuseBoth } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { findRun, openStore, warn, warnOfDamage } from '../stored-runs.ts';
@@ -41,10 +42,12 @@ export async function command(args: string[]): Promise<number> {
   if (header.parent && !flags.has('json')) stdout.line(`Started by run ${header.parent}`, 'dim');
   let state = NEW_RUN;
   let isFinished = false;
+  let result: RunResult | undefined;
   for await (const event of store.read(header.id, warnOfDamage)) {
     state = nextState(state, event);
     isFinished = event.type === 'run_finished' || (isFinished && ['checkpoint', 'undo_started'].includes(event.type));
     const shown = toPublic(event, state, header);
+    if (shown?.type === 'result') result = shown;
     if (flags.has('json')) {
       if (shown) printJson(shown);
       continue;
@@ -54,6 +57,7 @@ export async function command(args: string[]): Promise<number> {
     if (ofTeam) team.tell(ofTeam, Date.parse(event.at));
     else print(event, shown);
   }
+  if (isFinished && result && !header.parent && !flags.has('json')) await printNextStep(stdout, result, store);
   if (!isFinished) {
     const isLive = await store.isLive(header.id);
     stderr.line(

@@ -1,6 +1,8 @@
 // How a turn ended, what that rests on, and what it cost.
+
 import type { RunResult } from '../../../agent/events/event-schema.ts';
 import { listed, oneLine } from '../../../core/format.ts';
+import { withNextInConversation } from '../../common/next-step.ts';
 import { describeTotals, sectionsOf } from '../../common/receipt.ts';
 import { wrap } from '../screen/width.ts';
 import { beside, harmless, type Look, marked, paint, wrapped } from './layout.ts';
@@ -10,7 +12,8 @@ const MARKS = { verified: ['✓', 'green'], failed: ['✗', 'red'], error: ['✗
 /** A proposed plan is followed by a question of its own. */
 const QUIET = ['no_changes', 'no_checks', 'plan_proposed'];
 
-export function renderReceipt(result: RunResult, look: Look): string[] {
+export function renderReceipt(ended: RunResult, look: Look): string[] {
+  const result = withNextInConversation(ended);
   const { outcome, reason, message, changed_files: files } = result;
   const totals = result.steps ? marked(' ', describeTotals(result), ['dim'], look) : [];
   if (!files.length && QUIET.includes(reason)) {

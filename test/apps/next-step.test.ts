@@ -1,0 +1,32 @@
+import { expect, test } from 'vitest';
+import { nextCommand, withNextInConversation } from '../../src/apps/common/next-step.ts';
+import { withNextStep } from '../../src/apps/server/next-step.ts';
+
+const ended = (outcome: string, reason: string, checks: object[] = []): any => ({
+  ...{ run_id: 'r1', outcome, reason, checks },
+  message: 'It ended.',
+});
+
+test.each([
+  [ended('unverified', 'no_checks'), '--check', '/check COMMAND'],
+  [ended('failed', 'checks_failed', [{ status: 'failed', exit_code: 127 }]), 'another --check', '/check COMMAND'],
+  [ended('failed', 'checks_failed', [{ status: 'timed_out', exit_code: null }]), '--check-timeout', 'checkTimeout'],
+  [ended('stuck', 'cycling'), 'pawl resume r1 "HINT"', '/model'],
+  [ended('error', 'context_overflow'), '--context-window', 'contextWindow'],
+  [ended('over_budget', 'token_budget'), 'higher --token-budget', 'It ended.'],
+])('each front end names its own way on from %j', (result, command, conversation) => {
+  expect(nextCommand(result)).toContain(command);
+  expect(withNextInConversation(result).message).toContain(conversation);
+  expect(withNextInConversation(result).message).not.toContain(' --');
+  expect(withNextStep('r1', result).message).toBe('It ended.');
+});
+
+test('what is settled has no next step', () => {
+  const settled = [ended('failed', 'tests_changed'), ended('unverified', 'already_failing')];
+  expect([...settled, ended('stuck', 'workflow_stopped')].filter(nextCommand)).toEqual([]);
+});
+
+test("the service sends a hook's stop to the route that takes words", () => {
+  const routeFor = (reason: string) => withNextStep('r1', ended('needs_user', reason)).message.split('/').at(-1);
+  expect(['stopped_by_hook', 'question', 'tests_changed'].map(routeFor)).toEqual(['answer', 'answer', 'approve']);
+});
