@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 
-const SCRIPT = fileURLToPath(new URL('../../scripts/bench-recorded.mjs', import.meta.url));
+const SCRIPT = fileURLToPath(new URL('../../bench/recorded.mjs', import.meta.url));
 
 function benchRuns(runs?: unknown[]) {
   const folder = mkdtempSync(join(tmpdir(), 'pawl-recorded-'));

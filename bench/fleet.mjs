@@ -1,43 +1,33 @@
 // Runs per minute with one, two and three workers. docs/fleet.md explains the figures.
-import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
-import { startScriptedServer } from '../../dist/lib/testing/index.js';
-import { startFleet } from './local-fleet.mjs';
-import { areInstalled } from './servers.mjs';
+import { startScriptedServer } from '../dist/lib/testing/index.js';
+import { startFleet } from '../scripts/fleet/local-fleet.mjs';
+import { areInstalled } from '../scripts/fleet/servers.mjs';
+import { printTable, times } from './common/figures.mjs';
+import { call, inNewPlace, MODEL, makeRepository } from './common/place.mjs';
+import { cpuMsOf, sum } from './common/processes.mjs';
 
 const SLOTS = 4;
 /** Each slot does this many runs, one after the other. */
 const ROUNDS = 3;
 const LATENCY_MS = 1000;
 const CALLS = [
-  { name: 'read', arguments: { path: 'src/file1.js' } },
-  { name: 'edit', arguments: { path: 'src/file1.js', old_text: 'first', new_text: 'changed' } },
-  { name: 'bash', arguments: { command: 'grep -c value src/file1.js > count.txt' } },
-  { name: 'bash', arguments: { command: 'git status --short' } },
+  call('read', { path: 'src/file1.js' }),
+  call('edit', { path: 'src/file1.js', old_text: 'first', new_text: 'changed' }),
+  call('bash', { command: 'grep -c value src/file1.js > count.txt' }),
+  call('bash', { command: 'git status --short' }),
 ];
 
-function makeRepository(source, env) {
-  mkdirSync(join(source, 'src'), { recursive: true });
-  for (let n = 0; n < 50; n++) writeFileSync(join(source, `src/file${n}.js`), `// first\nlet value = ${n};\n`);
-  const git = (...args) => execFileSync('git', args, { cwd: source, env });
-  git('init', '-q');
-  git('add', '-A');
-  git('-c', 'user.name=Bench', '-c', 'user.email=bench@example.invalid', 'commit', '-qm', 'Start');
-}
-
-/** With that of the children which it has waited for. Linux counts in hundredths of a second. */
-function cpuMsOf({ pid }) {
-  const fields = readFileSync(`/proc/${pid()}/stat`, 'latin1').split(') ')[1].split(' ');
-  return fields.slice(11, 15).reduce((sum, ticks) => sum + 10 * Number(ticks), 0);
-}
-
-async function measure(folder, fleet, modelUrl, env) {
-  const [source, config] = [join(folder, 'app'), join(folder, 'serve.json')];
-  makeRepository(source, env);
-  const model = { model: 'openai-compatible/x', baseUrl: `${modelUrl}/v1` };
+async function measure(place, fleet, modelUrl) {
+  const [source, config] = [place.cwd, join(place.folder, 'serve.json')];
+  makeRepository(
+    place,
+    times(50, (n) => [`src/file${n}.js`, `// first\nlet value = ${n};\n`]),
+  );
+  const model = { model: MODEL, baseUrl: `${modelUrl}/v1` };
   const settings = { ...model, approve: 'auto', checks: ['grep -q changed src/file1.js'] };
   writeFileSync(config, JSON.stringify({ repositories: { app: { source } }, settings, requestsPerMinute: 100_000 }));
   const { url } = await fleet.startServer(['--config', config, '--port', '0']);
@@ -56,7 +46,7 @@ async function measure(folder, fleet, modelUrl, env) {
   }
 
   const [workers, rows] = [[], []];
-  const cpuMs = () => workers.reduce((sum, worker) => sum + cpuMsOf(worker), 0);
+  const cpuMs = () => sum(workers.map(({ pid }) => cpuMsOf(pid())));
   while (workers.length < 3) {
     workers.push(await fleet.startWorker(`worker-${workers.length + 1}`, ['--concurrency', String(SLOTS)]));
     // A worker's first run loads its code.
@@ -65,10 +55,7 @@ async function measure(folder, fleet, modelUrl, env) {
     await runAll(runs);
     const perMinute = (60_000 * runs) / (performance.now() - startMs);
     const atBest = (60_000 * SLOTS * workers.length) / (LATENCY_MS * (CALLS.length + 1));
-    const cpu = Math.round((cpuMs() - cpuBefore) / runs);
-    rows.push(
-      `${workers.length}: ${perMinute.toFixed(1)} runs a minute, of ${atBest} at best. Workers' CPU: ${cpu} ms a run.`,
-    );
+    rows.push([workers.length, perMinute, atBest, (cpuMs() - cpuBefore) / runs]);
   }
   return rows;
 }
@@ -81,24 +68,23 @@ async function storedPerRun(url) {
   return `A run's journal: ${events} events, ${Math.round(bytes / 1000)} kB.`;
 }
 
-if (process.platform !== 'linux' || !areInstalled()) {
-  console.log("The fleet's benchmark needs Linux, and: bash scripts/install-fleet-servers.sh");
-} else {
-  const folder = mkdtempSync('/tmp/pawl-bench-');
-  const env = { PATH: process.env.PATH, HOME: join(folder, 'home') };
+async function inFleet(place) {
   const model = await startScriptedServer(({ toolResults: { length } }) => ({
     ...(CALLS[length] ? { calls: [CALLS[length]] } : { text: 'Done.' }),
     delayMs: LATENCY_MS,
   }));
-  const fleet = await startFleet(folder, env);
+  const fleet = await startFleet(place.folder, place.env);
   try {
-    const rows = await measure(folder, fleet, model.url, env);
-    console.log(
+    printTable(
       `Workers with ${SLOTS} slots, on runs of ${CALLS.length + 1} requests that take ${LATENCY_MS} ms each.`,
+      ['Workers', 'Runs a minute', 'At best', "Workers' CPU for a run, ms"],
+      await measure(place, fleet, model.url),
     );
-    console.log([...rows, await storedPerRun(fleet.postgres.url)].join('\n'));
+    console.log(await storedPerRun(fleet.postgres.url));
   } finally {
     await Promise.all([fleet.stop(), model.close()]);
-    rmSync(folder, { recursive: true, force: true });
   }
 }
+
+if (process.platform === 'linux' && areInstalled()) await inNewPlace(inFleet);
+else console.log("The fleet's benchmark needs Linux, and: bash scripts/install-fleet-servers.sh");

@@ -3,7 +3,8 @@ import { mkdirSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createAgent } from '../dist/lib/index.js';
 import { scriptedModel } from '../dist/lib/testing/index.js';
-import { inBrowser, startViewer } from './viewer-lab.mjs';
+import { inBrowser, startViewer } from '../scripts/viewer-lab.mjs';
+import { mediansOf, printFigures, quantile, timed } from './common/figures.mjs';
 
 const [STEPS, ROUNDS, FRAMES] = [5000, 7, 300];
 
@@ -41,12 +42,6 @@ async function makeRun(cwd, env) {
   return run_id;
 }
 
-async function timed(work) {
-  const startedAt = performance.now();
-  await work();
-  return performance.now() - startedAt;
-}
-
 /** Settles once the frame that shows `selector` has been drawn. */
 const drawn = (page, selector) =>
   page.evaluate(async (wanted) => {
@@ -65,8 +60,6 @@ const scroll = (page) =>
     }
     return times.slice(1).map((time, n) => time - times[n]);
   }, FRAMES);
-
-const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor(share * values.length)];
 
 /** With a new server, which has read nothing yet. */
 async function round(browser, id, env) {
@@ -104,12 +97,6 @@ await inBrowser(async ({ browser, home, env }) => {
   const megabytes = statSync(join(env.PAWL_HOME, 'runs', id, 'journal.jsonl')).size / 1e6;
   const rounds = [];
   for (let n = 0; n < ROUNDS; n++) rounds.push(await round(browser, id, env));
-  console.log(`The viewer on ${STEPS} steps, a journal of ${megabytes.toFixed(1)} MB. Medians of ${ROUNDS} rounds.`);
-  for (const name of Object.keys(rounds[0])) {
-    const median = quantile(
-      rounds.map((figures) => figures[name]),
-      0.5,
-    );
-    console.log(`${name.padEnd(46)}${median.toFixed(1).padStart(8)}`);
-  }
+  const title = `The viewer on ${STEPS} steps, a journal of ${megabytes.toFixed(1)} MB. Medians of ${ROUNDS} rounds.`;
+  printFigures(title, mediansOf(rounds));
 });

@@ -1,13 +1,11 @@
 // The terminal's speed in a real pseudo-terminal. It needs python3, since Node cannot open one.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { startScriptedServer } from '../dist/lib/testing/index.js';
+import { median, printFigures, times } from './common/figures.mjs';
+import { call, inNewPlace, modelFlags, PAWL, writeFiles } from './common/place.mjs';
 
 const [LAUNCHES, KEYS, LONG_RUN] = [15, 101, 1000];
-const PAWL = resolve(import.meta.dirname, '../dist/pawl.js');
 const PATIENCE_MS = 300_000;
 
 /** Says that it is up, starts the program in a terminal at the first byte that it gets, and then relays both ways. */
@@ -27,23 +25,22 @@ while True:
 os.close(terminal)
 os.waitpid(pid, 0)`;
 
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
-
 /** Gives `use` a Pawl that is about to be launched, and whose model reads `steps - 1` files before it answers. */
-async function withTerminal(steps, use) {
-  const home = mkdtempSync(join(tmpdir(), 'pawl-bench-'));
-  const cwd = join(home, 'work');
-  mkdirSync(cwd);
-  for (let n = 1; n < steps; n++) writeFileSync(join(cwd, `file${n}`), `text ${n}\n`);
+const withTerminal = (steps, use) => inNewPlace((place) => useTerminal(place, steps, use));
+
+async function useTerminal({ cwd, env: bareEnv }, steps, use) {
+  writeFiles(
+    cwd,
+    times(steps, (n) => [`file${n}`, `text ${n}\n`]),
+  );
   const server = await startScriptedServer((_, turn) =>
     turn + 1 < steps
-      ? { text: `Reading **file ${turn + 1}**.`, calls: [{ name: 'read', arguments: { path: `file${turn + 1}` } }] }
+      ? { text: `Reading **file ${turn + 1}**.`, calls: [call('read', { path: `file${turn + 1}` })] }
       : { text: 'Done.' },
   );
-  const model = ['--model', 'openai-compatible/x', '--base-url', `${server.url}/v1`];
   const limits = ['--max-steps', '2000', '--token-budget', '1000000000', '--context-window', '1000000'];
-  const pawl = [process.execPath, PAWL, ...model, ...limits, '--approve', 'auto', '--no-check'];
-  const env = { PATH: process.env.PATH, HOME: home, TERM: 'xterm-256color', LANG: 'C.UTF-8' };
+  const pawl = [process.execPath, PAWL, ...modelFlags(server.url), ...limits, '--approve', 'auto', '--no-check'];
+  const env = { ...bareEnv, TERM: 'xterm-256color', LANG: 'C.UTF-8' };
   const relay = spawn('python3', ['-c', RELAY, ...pawl], { cwd, env, stdio: ['pipe', 'pipe', 'inherit'] });
   const closed = once(relay, 'close');
 
@@ -74,7 +71,6 @@ async function withTerminal(steps, use) {
     relay.stdin.end();
     await closed.catch(() => {});
     await server.close();
-    rmSync(home, { recursive: true, force: true });
   }
 }
 
@@ -86,13 +82,13 @@ const echoAfter = (steps) =>
     await launch(until);
     await until('\r', /tokens in/);
     if (server.requests.length !== steps) throw new Error(`It took ${server.requests.length} steps, not ${steps}.`);
-    const times = [];
+    const echoes = [];
     for (let n = 0; n < KEYS; n++) {
       // As a quick typist does.
       await new Promise((done) => setTimeout(done, 30));
-      times.push(await until(n % 2 ? '\x7f' : 'Z', n % 2 ? /\[3G/ : /Z/));
+      echoes.push(await until(n % 2 ? '\x7f' : 'Z', n % 2 ? /\[3G/ : /Z/));
     }
-    return median(times);
+    return median(echoes);
   });
 
 const launches = [];
@@ -102,5 +98,4 @@ const figures = {
   "A key's echo after 1 step, ms": await echoAfter(1),
   "A key's echo after 1,000 steps, ms": await echoAfter(LONG_RUN),
 };
-console.log(`The terminal: medians of ${LAUNCHES} launches, and of ${KEYS} keys.`);
-for (const [name, value] of Object.entries(figures)) console.log(`${name.padEnd(42)}${value.toFixed(1).padStart(8)}`);
+printFigures(`The terminal: medians of ${LAUNCHES} launches, and of ${KEYS} keys.`, figures);

@@ -1,4 +1,7 @@
 // What the context policy does to the cost of input, against never hiding anything.
+import { importSource } from '../common/source.mjs';
+
+const PARTS = ['capture', 'compaction', 'conversation', 'entries', 'note', 'room'];
 const CACHE_READ = 0.1;
 const CACHE_WRITE = 1.25;
 /** Output, which only summaries add, against fresh input. */
@@ -15,8 +18,8 @@ real run, on both sides of each ratio. The model is taken to act the same, so re
 
 const percent = (part, whole) => `${((100 * part) / whole).toFixed(1)}%`;
 
-export async function measureContext(runs, { load }) {
-  const pawl = await load('scripts/recorded/context-parts.ts');
+export async function measureContext(runs) {
+  const pawl = await importSource('src/core/usage.ts', ...PARTS.map((name) => `src/context/${name}.ts`));
   const lines = [ASSUMPTIONS];
 
   async function measure(name, windows) {

@@ -1,19 +1,19 @@
 // One `pawl serve` under 100 concurrent runs. docs/service.md explains the figures. Linux only, for /proc.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { readdir, readFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isMainThread, parentPort, Worker, workerData } from 'node:worker_threads';
+import { printFigures, quantile, times } from './common/figures.mjs';
+import { call, inNewPlace, MODEL, makeRepository, PAWL } from './common/place.mjs';
+import { familyOf, proportionalKibOf, sum } from './common/processes.mjs';
 
 const RUNS = 100;
 const STEPS = Number(process.argv[2] ?? 20);
 const LATENCY_MS = 1000;
 const READS_PER_SECOND = 50;
-const PAWL = resolve(import.meta.dirname, '../dist/pawl.js');
 
 const clientOf = ({ url, token }) =>
   async function ask(path, body) {
@@ -41,49 +41,37 @@ async function readAndTime(access) {
   parentPort.postMessage(await Promise.all(reads));
 }
 
-/** The proportional set size of a process and all below it, which counts a shared page once in all. */
-async function memoryOf(root) {
-  const read = (pid, file) => readFile(`/proc/${pid}/${file}`, 'latin1').catch(() => '');
-  const pids = (await readdir('/proc')).filter((name) => /^\d+$/.test(name));
-  const parents = await Promise.all(pids.map(async (pid) => /\) \S (\d+)/.exec(await read(pid, 'stat'))?.[1]));
-  const family = [String(root)];
-  for (const parent of family) family.push(...pids.filter((_, at) => parents[at] === parent));
-  const sizes = await Promise.all(
-    family.map(async (pid) => /^Pss: +(\d+)/m.exec(await read(pid, 'smaps_rollup'))?.[1]),
-  );
-  return { mb: (sizes.reduce((sum, kib) => sum + Number(kib ?? 0), 0) * 1024) / 1e6, processes: family.length };
+function memoryOf(pid) {
+  const family = familyOf(pid);
+  return { mb: (sum(family.map(proportionalKibOf)) * 1024) / 1e6, processes: family.length };
 }
 
 /** Half of the steps are commands in the sandbox. */
 function replyAt(step) {
   const path = `src/file${step}.js`;
   const calls = [
-    { name: 'bash', arguments: { command: `grep -c value ${path}` } },
-    { name: 'read', arguments: { path: `src/file${step + 1}.js` } },
-    { name: 'edit', arguments: { path, old_text: 'first', new_text: 'changed' } },
-    { name: 'bash', arguments: { command: `echo // ${step} >> ${path}` } },
+    call('bash', { command: `grep -c value ${path}` }),
+    call('read', { path: `src/file${step + 1}.js` }),
+    call('edit', { path, old_text: 'first', new_text: 'changed' }),
+    call('bash', { command: `echo // ${step} >> ${path}` }),
   ];
   return step < STEPS - 1 ? { calls: [calls[step % calls.length]] } : { text: 'Done.' };
 }
 
-async function measure(home, cleanUp) {
+async function measure(place, cleanUp) {
   const { startScriptedServer } = await import('../dist/lib/testing/index.js');
-  const env = { PATH: process.env.PATH, HOME: home, PAWL_HOME: join(home, 'pawl') };
-  const source = join(home, 'app');
-  mkdirSync(join(source, 'src'), { recursive: true });
-  for (let n = 0; n < 50; n++)
-    writeFileSync(join(source, `src/file${n}.js`), `// first\n${`let value = ${n};\n`.repeat(40)}`);
-  const commit =
-    'git init -q && git add -A && git -c user.name=Bench -c user.email=bench@example.invalid commit -qm Start';
-  execFileSync('sh', ['-c', commit], { cwd: source, env });
+  const { home, cwd: source, env } = place;
+  makeRepository(
+    place,
+    times(50, (n) => [`src/file${n}.js`, `// first\n${`let value = ${n};\n`.repeat(40)}`]),
+  );
 
   const model = await startScriptedServer(({ toolResults }) => ({
     ...replyAt(toolResults.length),
     delayMs: LATENCY_MS,
   }));
   cleanUp.push(() => model.close());
-  const id = 'openai-compatible/x';
-  const priced = { model: id, baseUrl: `${model.url}/v1`, prices: { [id]: { input: 3, output: 15 } } };
+  const priced = { model: MODEL, baseUrl: `${model.url}/v1`, prices: { [MODEL]: { input: 3, output: 15 } } };
   const settings = { ...priced, maxOutputTokens: 4096, approve: 'auto', checks: ['grep -q changed src/file2.js'] };
   const config = join(home, 'serve.json');
   writeFileSync(config, JSON.stringify({ repositories: { app: { source } }, settings, requestsPerMinute: 100_000 }));
@@ -102,9 +90,7 @@ async function measure(home, cleanUp) {
   await once(reader, 'message');
 
   const startMs = performance.now();
-  const ids = await Promise.all(
-    Array.from({ length: RUNS }, async () => JSON.parse(await ask('/v1/runs', { task: 'Go.' })).id),
-  );
+  const ids = await Promise.all(times(RUNS, async () => JSON.parse(await ask('/v1/runs', { task: 'Go.' })).id));
   reader.postMessage(ids);
   let ended;
   const streams = Promise.all(ids.map((run) => ask(`/v1/runs/${run}/events`))).finally(() => {
@@ -112,25 +98,24 @@ async function measure(home, cleanUp) {
   });
   let [peak, together] = [{ mb: 0 }, 0];
   while (!ended) {
-    const now = await memoryOf(server.pid);
+    const now = memoryOf(server.pid);
     if (now.mb > peak.mb) peak = now;
     const { runs } = JSON.parse(await ask(`/v1/runs?status=running&limit=${RUNS}`));
     together = Math.max(together, runs.filter(({ steps }) => steps > 0).length);
     await sleep(1000);
   }
   reader.postMessage('stop');
-  const times = (await once(reader, 'message'))[0].sort((a, b) => a - b);
+  const [reads] = await once(reader, 'message');
   const wrong = (await streams).find(
     (text) => !text.includes('"outcome":"verified"') || /"status":"(?!ok|passed)/.test(text),
   );
   if (wrong) throw new Error(`A run went wrong:\n${wrong.slice(-3000)}`);
-  const percentile = (share) => times[Math.ceil(share * times.length) - 1];
   return {
     'Runs under way at once': together,
     'Peak memory of all processes, MB': peak.mb,
     'Processes at that moment': peak.processes,
-    'A read, median, ms': percentile(0.5),
-    'A read, 99th percentile, ms': percentile(0.99),
+    'A read, median, ms': quantile(reads, 0.5),
+    'A read, 99th percentile, ms': quantile(reads, 0.99),
     [`Until all have ended (${STEPS} s at best), s`]: (ended - startMs) / 1000,
   };
 }
@@ -138,14 +123,13 @@ async function measure(home, cleanUp) {
 if (!isMainThread) await readAndTime(workerData);
 else if (process.platform !== 'linux') console.log("The service's benchmark needs Linux.");
 else {
-  const [home, cleanUp] = [mkdtempSync(join(tmpdir(), 'pawl-bench-')), []];
-  try {
-    const figures = await measure(home, cleanUp);
-    console.log(`pawl serve, with ${RUNS} runs of ${STEPS} steps on a model that takes ${LATENCY_MS} ms.`);
-    for (const [name, value] of Object.entries(figures))
-      console.log(`${name.padEnd(42)}${value.toFixed(1).padStart(8)}`);
-  } finally {
-    for (const step of cleanUp.reverse()) await step();
-    rmSync(home, { recursive: true, force: true });
-  }
+  await inNewPlace(async (place) => {
+    const cleanUp = [];
+    try {
+      const title = `pawl serve, with ${RUNS} runs of ${STEPS} steps on a model that takes ${LATENCY_MS} ms.`;
+      printFigures(title, await measure(place, cleanUp));
+    } finally {
+      for (const step of cleanUp.reverse()) await step();
+    }
+  });
 }

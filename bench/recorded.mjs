@@ -1,8 +1,6 @@
 // Measures Pawl's policies on recorded runs of other agents. Their commands are data: nothing here runs them.
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
-import { build } from 'esbuild';
+import { resolve } from 'node:path';
+import { quit } from './common/options.mjs';
 import { measureApprovals } from './recorded/approvals.mjs';
 import { measureContext } from './recorded/context.mjs';
 import { readRuns } from './recorded/runs.mjs';
@@ -12,33 +10,10 @@ import { measureTextActions } from './recorded/text-actions.mjs';
 /** Each takes the runs and gives `{ lines, figures, passed }`. The figures of all make the last line. */
 const MEASURES = [measureApprovals, measureSpinning, measureContext, measureTextActions];
 
-const root = join(import.meta.dirname, '..');
 const args = process.argv.slice(2);
 const folder = args.find((arg) => !arg.startsWith('--'));
 
-function quit(problem) {
-  console.error(
-    `${problem}\nUsage: npm run bench:recorded -- FOLDER [--verbose], where FOLDER holds *.jsonl.gz files.`,
-  );
-  process.exit(2);
-}
-
-/** Imports a TypeScript file of this project. The bundle goes where it can find the dependencies. */
-async function load(entry) {
-  const cache = join(root, 'node_modules/.cache');
-  mkdirSync(cache, { recursive: true });
-  const scratch = mkdtempSync(join(cache, 'recorded-'));
-  const outfile = join(scratch, 'bundle.mjs');
-  try {
-    const entryPoints = [join(root, entry)];
-    await build({ entryPoints, outfile, bundle: true, platform: 'node', format: 'esm', packages: 'external' });
-    return await import(pathToFileURL(outfile));
-  } finally {
-    rmSync(scratch, { recursive: true });
-  }
-}
-
-if (!folder) quit('No folder was given.');
+if (!folder) quit('Name a folder of *.jsonl.gz files.');
 let runs;
 try {
   // npm starts scripts in the package's folder, and says where the user was.
@@ -49,7 +24,7 @@ try {
 
 const summary = { runs: runs.length };
 for (const measure of MEASURES) {
-  const { lines, figures, passed } = await measure(runs, { load, isVerbose: args.includes('--verbose') });
+  const { lines, figures, passed } = await measure(runs, { isVerbose: args.includes('--verbose') });
   console.log(`${lines.join('\n')}\n`);
   Object.assign(summary, figures);
   if (!passed) process.exitCode = 1;

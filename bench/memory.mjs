@@ -1,27 +1,25 @@
 // Measures memory's search: how often it finds the right note, and how long it takes. docs/memory.md has the method.
-//   node scripts/bench-memory.mjs [EMBEDDING-MODEL]     such as local/FILE.gguf, or openai-compatible/NAME@URL
+// Its argument is an embedding model, such as local/FILE.gguf or openai-compatible/NAME@URL.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { median } from './common/figures.mjs';
+import { BUNDLES, bundleSource } from './common/source.mjs';
 
 const MANY = 10_000;
 const FRESH_RUNS = 15;
-const bundle = join(import.meta.dirname, '../node_modules/.cache/bench-memory.mjs');
+const bundle = join(BUNDLES, 'bench-memory.mjs');
 const isChild = process.argv[2] === '--fresh';
 const [named, root = mkdtempSync(join(tmpdir(), 'pawl-bench-memory-')), freshQuery] = process.argv.slice(
   isChild ? 3 : 2,
 );
 
-if (!isChild) {
-  const { build } = await import('esbuild');
-  const entryPoints = [join(import.meta.dirname, 'memory/parts.ts')];
-  await build({ entryPoints, outfile: bundle, bundle: true, platform: 'node', format: 'esm', packages: 'external' });
-}
+const PARTS = ['meaning', 'note-format', 'places', 'run-memory'].map((name) => `src/extensions/memory/${name}.ts`);
+if (!isChild) await bundleSource([...PARTS, 'src/models/embeddings/create-embedder.ts'], bundle);
 const { createEmbedder, formatNote, notesFile, openMeaning, placesOf, runMemory } = await import(bundle);
 const { signal } = new AbortController();
 const redact = (text) => text;
-const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 const idOf = (n) => String(n).padStart(8, '0');
 
 function warn(message) {

@@ -1,5 +1,6 @@
 // How often the default mode would interrupt real work, and whether it still asks for all that it must.
 import { readFileSync } from 'node:fs';
+import { importSource } from '../common/source.mjs';
 import { commandsOf } from './runs.mjs';
 
 const MAX_ASKED_SHARE = 0.02;
@@ -12,8 +13,8 @@ Names that are commonly ignored (build, dist, .venv, *.egg-info, *.log, *.db, ..
 count as not held, even where the run itself made them. Other paths count as held. Globs, and writes over a file,
 meet only the stand-in's files. No rule is set, no answer is remembered, and no command asks for network access.`;
 
-export async function measureApprovals(runs, { load, isVerbose }) {
-  const { makeProject, commandsIn } = await load(`${DATA}/project.ts`);
+export async function measureApprovals(runs, { isVerbose }) {
+  const { makeProject, commandsIn } = await importSource(`${DATA}/project.ts`);
   const project = makeProject();
   try {
     const commands = runs.flatMap(commandsOf);

@@ -1,4 +1,6 @@
 // What `--actions text` makes of replies that were written for mini-swe-agent, which takes exactly one block.
+import { importSource } from '../common/source.mjs';
+
 const TOOLS = [{ name: 'bash', description: '', parameters: {} }];
 const MIN_SAME = 0.99;
 const MIN_ACTED_ON = 0.98;
@@ -8,8 +10,8 @@ const BLOCK = /```bash\s*\n(.*?)\n```/gs;
 const ASSUMPTIONS = `Text actions, on the runs whose replies hold their commands in fenced blocks. After a reply was refused, the next command
 that the model sent stands for what it meant. That is a rough guide: it may have believed that the first block had run.`;
 
-export async function measureTextActions(runs, { load, isVerbose }) {
-  const { readReply, commandOf } = await load('src/models/text/read-reply.ts');
+export async function measureTextActions(runs, { isVerbose }) {
+  const { readReply, commandOf } = await importSource('src/models/text/read-reply.ts');
   const blocksOf = ({ reply }) => [...String(reply ?? '').matchAll(BLOCK)].map(([, body]) => body.trim());
   const single = { all: 0, same: 0, submits: 0 };
   const several = { all: 0, actedOn: 0, sequences: 0, cut: 0 };

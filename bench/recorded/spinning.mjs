@@ -1,5 +1,6 @@
 // How often the real guards would warn or stop runs that went on to succeed, and runs that did not.
 import { createHash } from 'node:crypto';
+import { importSource } from '../common/source.mjs';
 import { hasFailed, INFERENCE, inferFiles } from './file-changes.mjs';
 import { isShell } from './runs.mjs';
 
@@ -11,10 +12,10 @@ const NO_LIMITS = { maxSteps: Infinity, maxCostUsd: Infinity, maxTokens: null, m
 const NO_SPEND = { usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, reasoning: 0 }, costUsd: 0, ms: 0 };
 const HARNESS_NOTES = /\n?^\[(Current working directory|Python interpreter|Command finished with exit code)\b.*\]$/gm;
 
-export async function measureSpinning(runs, { load, isVerbose }) {
-  const { NEW_RUN, nextState } = await load('src/core/run-state.ts');
-  const { progressGuards } = await load('src/guards/progress.ts');
-  const { signToWarnOf } = await load('src/guards/spinning-signs.ts');
+export async function measureSpinning(runs, { isVerbose }) {
+  const { NEW_RUN, nextState } = await importSource('src/core/run-state.ts');
+  const { progressGuards } = await importSource('src/guards/progress.ts');
+  const { signToWarnOf } = await importSource('src/guards/spinning-signs.ts');
   const guards = progressGuards(NO_LIMITS, () => 0);
 
   async function play(run) {
