@@ -93,6 +93,7 @@ export async function openParts(setup: Setup, opening: Opening, { owned, ...open
     trail,
     state,
     conversation,
+    events: () => setup.store.read(header.id),
     model,
     environment,
     redaction,

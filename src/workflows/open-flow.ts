@@ -35,10 +35,28 @@ export class Asking extends Halt {
   }
 }
 
-const LLM_KEYS = ['prompt', 'schema', 'model'];
-const AGENT_KEYS = {
-  ...{ task: 'string', model: 'string', worker: 'string', instructions: 'string', readOnly: 'boolean' },
-  ...{ maxFixes: 'number', maxSteps: 'number', fromStart: 'boolean', schema: '', tools: '', check: '' },
+const FITS = {
+  'some text': (value: unknown) => typeof value === 'string',
+  'true or false': (value: unknown) => typeof value === 'boolean',
+  'a whole number, 0 or more': (value: unknown) => Number.isSafeInteger(value) && Number(value) >= 0,
+};
+
+/** What each option must be. Null where that is checked apart. */
+type Options = Record<string, keyof typeof FITS | null>;
+
+const LLM_OPTIONS: Options = { prompt: null, schema: null, model: 'some text' };
+const AGENT_OPTIONS: Options = {
+  task: null,
+  model: 'some text',
+  worker: 'some text',
+  instructions: 'some text',
+  readOnly: 'true or false',
+  maxFixes: 'a whole number, 0 or more',
+  maxSteps: 'a whole number, 0 or more',
+  fromStart: 'true or false',
+  schema: null,
+  tools: null,
+  check: null,
 };
 
 export function openFlow(world: World, operations: ReturnType<typeof openOperations>, execution: Execution): Flow {
@@ -78,7 +96,7 @@ export function openFlow(world: World, operations: ReturnType<typeof openOperati
     },
 
     llm<Answer>(key: string, given: string | LlmCall<Answer>) {
-      const { prompt, ...call } = optionsOf(given, 'prompt', LLM_KEYS, `flow.llm("${key}", …)`);
+      const { prompt, ...call } = optionsOf(given, 'prompt', LLM_OPTIONS, `flow.llm("${key}", …)`);
       return commission(key, { ...call, task: prompt }, 'llm', (result, path) => {
         if (!result.ok) throw new Error(`"${path}" got no usable answer. ${result.message}`);
         return (call.schema ? result.value : result.answer) as Answer;
@@ -87,13 +105,7 @@ export function openFlow(world: World, operations: ReturnType<typeof openOperati
 
     agent<Answer>(key: string, given: string | AgentCall<Answer>) {
       const where = `flow.agent("${key}", …)`;
-      const call = optionsOf(given, 'task', Object.keys(AGENT_KEYS), where);
-      for (const [name, value] of Object.entries(call)) {
-        const type = AGENT_KEYS[name as keyof typeof AGENT_KEYS];
-        const isFine =
-          value === undefined || !type || (typeof value === type && (type !== 'number' || Number(value) >= 0));
-        if (!isFine) throw new TypeError(`"${name}" of ${where} must be a ${type}, but it is ${String(value)}.`);
-      }
+      const call = optionsOf(given, 'task', AGENT_OPTIONS, where);
       if (call.tools !== undefined) listOf(call.tools, `"tools" of ${where}`);
       if (call.check !== undefined && typeof call.check !== 'boolean') listOf(call.check, `"check" of ${where}`);
       return commission(key, call, 'agent', (result) => result as AgentResult<Answer>);
@@ -124,12 +136,18 @@ export function openFlow(world: World, operations: ReturnType<typeof openOperati
 
 type Reading<Result> = (result: AgentResult<unknown>, key: string) => Result;
 
-function optionsOf<Call extends object>(given: string | Call, main: string, known: string[], where: string): Call {
+function optionsOf<Call extends object>(given: string | Call, main: string, options: Options, where: string): Call {
   const call = typeof given === 'string' ? { [main]: given } : given;
   if (!isObject(call)) throw new TypeError(`${where} needs a ${main}: some text, or an object with "${main}".`);
+  const known = Object.keys(options);
   const unknown = Object.keys(call).find((name) => !known.includes(name));
   if (unknown) throw new TypeError(`${where} has no option "${unknown}". Its options are: ${known.join(', ')}.`);
   requireText((call as Record<string, unknown>)[main], `The ${main} of ${where}`);
+  for (const [name, value] of Object.entries(call)) {
+    const wanted = options[name];
+    if (wanted && value !== undefined && !FITS[wanted](value))
+      throw new TypeError(`"${name}" of ${where} must be ${wanted}, but it is ${String(value)}.`);
+  }
   return call as Call;
 }
 

@@ -174,6 +174,9 @@ describe('a workflow that goes wrong says so, and loses no finished step', () =>
     ['must be a key', (flow) => flow.step(undefined, () => 1)],
     ['needs a function', (flow) => flow.step('a', 3)],
     ['has no option "promt"', (flow) => flow.llm('a', { promt: 'x' })],
+    ['"model" of flow.llm("a", …) must be some text', (flow) => flow.llm('a', { prompt: 'x', model: { id: 'x' } })],
+    // A worker's settings are recorded, and a replay would take such a number for damage.
+    ['must be a whole number', (flow) => flow.agent('a', { task: 'x', maxSteps: 7.5 })],
     ['no tool "rm"', (flow) => flow.agent('a', { task: 'x', tools: ['rm'] })],
     ['no worker "nobody"', (flow) => flow.agent('a', { task: 'x', worker: 'nobody' })],
     ['it holds a Map', (flow) => flow.step('a', () => new Map())],

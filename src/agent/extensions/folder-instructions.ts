@@ -1,11 +1,11 @@
 // Wiring: the instruction files of the folders below the workspace.
 import { resolve } from 'node:path';
 import type { Instructions } from '../../core/events.ts';
+import { wordsOf } from '../../extensions/in-view.ts';
 import { loadFolderInstructions, mayHaveInstructions } from '../../extensions/instructions.ts';
+import { standingLimit, standingTexts } from '../../extensions/standing-texts.ts';
 import type { Run } from '../../loop/run.ts';
-import { wordsOf } from './in-view.ts';
 import { isRuledOut } from './read-rules.ts';
-import { standingLimit, standingTexts } from './standing.ts';
 import type { OpenExtension } from './surroundings.ts';
 
 const OPENING = 'Follow these instructions when you work in their folder.\n# Instructions from ';

@@ -1,17 +1,12 @@
 // Wiring: the scratchpad, which is said again whenever a compaction has hidden, shortened or removed it.
 import { existsSync } from 'node:fs';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
-import type { Events } from '../../extensions/memory/from-journal.ts';
+import { viewOf } from '../../extensions/in-view.ts';
 import { scratchpadFile } from '../../extensions/memory/places.ts';
-import { viewOf } from './in-view.ts';
 import type { Surroundings } from './surroundings.ts';
 
-export async function scratchpadFor(
-  surroundings: Surroundings,
-  events: () => Events,
-  orWarn: (error: unknown) => undefined,
-) {
-  const { trail, outputFolder, redaction } = surroundings;
+export async function scratchpadFor(surroundings: Surroundings, orWarn: (error: unknown) => undefined) {
+  const { trail, events, outputFolder, redaction } = surroundings;
   const view = viewOf(surroundings);
   const open = async () =>
     (await import('../../extensions/memory/scratchpad.ts')).openScratchpad(outputFolder, events, redaction.text);

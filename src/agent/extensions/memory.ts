@@ -10,11 +10,10 @@ import { scratchpadFor } from './memory-scratchpad.ts';
 import type { OpenExtension } from './surroundings.ts';
 
 export const openMemory: OpenExtension = async (surroundings) => {
-  const { setup, header, trail, redaction, onProgress } = surroundings;
+  const { setup, header, trail, events, redaction, onProgress } = surroundings;
   const { settings, folders, attendance, workspace } = setup;
   if (settings.memory === false) return undefined;
   const places = placesOf(folders.data, setup.project, setup.isShared);
-  const events = () => setup.store.read(header.id);
   const redact = redaction.text;
   const warnings: string[] = [];
   const warn = (message: string) => void warnings.push(message);
@@ -39,7 +38,7 @@ export const openMemory: OpenExtension = async (surroundings) => {
   }
   const orWarn = (error: unknown): undefined => warn(messageOf(error));
 
-  const scratchpad = await scratchpadFor(surroundings, events, orWarn);
+  const scratchpad = await scratchpadFor(surroundings, orWarn);
 
   return {
     tools: [

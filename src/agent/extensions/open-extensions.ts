@@ -2,13 +2,10 @@
 import type { Extension } from '../../loop/extension.ts';
 import { demandsSandbox } from '../settings/policy.ts';
 import { type ProgramFile, programFiles, programWarnings } from '../settings/programs.ts';
-import { openCode } from './code.ts';
 import { openFolderInstructions } from './folder-instructions.ts';
-import { openHooks } from './hooks.ts';
-import { openMcp } from './mcp.ts';
 import { openMemory } from './memory.ts';
 import { isOffered } from './offered.ts';
-import { openOwnTools } from './own-tools.ts';
+import { openCode, openHooks, openMcp, openOwnTools } from './on-demand.ts';
 import { openScreen } from './screen.ts';
 import { openSkills } from './skills.ts';
 import type { Surroundings } from './surroundings.ts';

@@ -4,10 +4,10 @@ import { asSkillName, describeBroken, type Skill, skillFinder } from '../../exte
 import { skillIn } from '../../extensions/skills/heading.ts';
 import { describeMatches, describeSkills, listingLimit } from '../../extensions/skills/listing.ts';
 import { loadSkill } from '../../extensions/skills/load.ts';
+import { standingTexts } from '../../extensions/standing-texts.ts';
 import type { Extension } from '../../loop/extension.ts';
 import { failure, success } from '../../tools/make-tool.ts';
 import { skillTool } from '../../tools/skill.ts';
-import { standingTexts } from './standing.ts';
 import type { OpenExtension, Surroundings } from './surroundings.ts';
 
 export const openSkills: OpenExtension = async (surroundings) => {

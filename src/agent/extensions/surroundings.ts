@@ -1,5 +1,6 @@
 import type { Conversation } from '../../context/conversation.ts';
 import type { Environment } from '../../core/environment.ts';
+import type { Recorded } from '../../core/events.ts';
 import type { Model, Progress } from '../../core/model.ts';
 import type { RunState } from '../../core/run-state.ts';
 import type { RunHeader } from '../../core/store.ts';
@@ -18,6 +19,8 @@ export interface Surroundings {
   state: RunState;
   /** It grows as the run goes on. */
   conversation: Conversation;
+  /** Reads the run's journal from its start. */
+  events(): AsyncIterable<Recorded>;
   model: Model;
   environment: Environment;
   redaction: Redaction;

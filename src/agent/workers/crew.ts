@@ -13,7 +13,7 @@ import { openDesk } from '../../workflows/desk.ts';
 import { enter, jobId, newLedger } from '../../workflows/ledger.ts';
 import { removeBranch } from '../../workspace/branch/branch.ts';
 import { worktreeOf } from '../places.ts';
-import { WORKER_DEFAULTS } from '../settings/settings.ts';
+import { splitAddress, WORKER_DEFAULTS } from '../settings/settings.ts';
 import { type Assignment, isReadOnly, modelFor, needsParentsFolder, type Parent } from './assignment.ts';
 import type { Team } from './duty.ts';
 import { inWorktree } from './in-worktree.ts';
@@ -80,7 +80,7 @@ export async function openCrew(parent: Parent, run: Run, conduct: Conduct) {
     const place = earlier && !isReadOnly(wanted, setup) ? earlier : await placeFor(wanted);
     const named = modelFor(wanted, parent, team.top) ?? assembly.model;
     const { name, role, callId, key } = wanted;
-    const model = typeof named === 'string' ? named.replace(/@https?:.*/, '') : named.id;
+    const model = typeof named === 'string' ? splitAddress(named).model : named.id;
     const worker: Worker = { runId, parent: run.id, name, role, model, place, callId, key };
     const step = key === undefined ? undefined : ledger.execution?.operations.get(key)?.step;
     const tell = (event: RunEvent) => record(event, above);

@@ -4,11 +4,9 @@ import { listed } from '../../core/format.ts';
 import { CONTINUE, type Continue, type Nudge } from '../../core/guard.ts';
 import { type Check, Halt, isSuccess } from '../../core/outcome.ts';
 import { takeTurns } from '../../core/timing.ts';
-import type { Report } from '../../core/tree.ts';
 import type { Extension } from '../../loop/extension.ts';
 import { describeFailures } from '../../supervisor/verdicts.ts';
-import type { Shape } from '../../workflows/answers.ts';
-import type { AgentResult } from '../../workflows/flow.ts';
+import { IN_ONE_PIECE, insistOn, resultOf } from '../../workflows/call-result.ts';
 import { enter } from '../../workflows/ledger.ts';
 import { notesFolder } from '../../workflows/notes.ts';
 import { Asking, type Commission, type World } from '../../workflows/open-flow.ts';
@@ -20,7 +18,6 @@ import { withInherited } from '../parts/run-changes.ts';
 import { type Assignment, roleNamed, toolsOf } from '../workers/assignment.ts';
 import type { Crew } from '../workers/crew.ts';
 
-const MOST_CORRECTIONS = 2;
 const ONE_CALL = 'You are one step of a program. Answer the request directly: you have no tools, and nobody to ask.';
 
 /** `briefing` is what the user's hooks have for the model. */
@@ -95,25 +92,6 @@ export async function openWorld({ parent, run, desk, ledger, employ }: Crew, bri
     };
   }
 
-  async function resultOf(report: Report, shape: Shape | undefined): Promise<AgentResult<unknown>> {
-    const { ending, answer, changedFiles, failures = '', trace = [], leftIn } = report;
-    const read = isSuccess(ending) ? await shape?.read(answer) : undefined;
-    const misfit = read && 'problem' in read && `Its answer does not fit the schema: ${read.problem}`;
-    const left = leftIn && changedFiles.length > 0 ? ` Its changes were not merged, and are in ${leftIn}` : '';
-    return {
-      ok: isSuccess(ending) && !misfit,
-      ...(misfit
-        ? { outcome: 'failed', reason: 'bad_answer', message: misfit }
-        : { ...ending, message: ending.message + left }),
-      answer,
-      ...(read && 'value' in read && read),
-      changedFiles: leftIn ? [] : changedFiles,
-      failures,
-      trace,
-      filesId: run.state.checkpoints.at(-1)?.id ?? '',
-    };
-  }
-
   return {
     run: {
       id: run.id,
@@ -131,7 +109,7 @@ export async function openWorld({ parent, run, desk, ledger, employ }: Crew, bri
         if (!(error instanceof Halt && error.ending.reason === 'question')) throw error;
         throw new Asking(commission.key, error.ending.message);
       });
-      return resultOf(report, commission.shape);
+      return resultOf(report, commission.shape, run.state.checkpoints.at(-1)?.id ?? '');
     },
 
     check: (commands) =>
@@ -147,21 +125,3 @@ export async function openWorld({ parent, run, desk, ledger, employ }: Crew, bri
       }),
   };
 }
-
-/** After a reply that was cut off, the loop asks for the rest, which alone would pass for the answer. */
-const IN_ONE_PIECE: Extension = {
-  guard: {
-    beforeRequest: ({ answer, isPaused }) =>
-      answer && !isPaused
-        ? { type: 'nudge', text: 'Only your last reply is used, so give the whole answer again, in one that fits.' }
-        : CONTINUE,
-  },
-};
-
-const insistOn = (shape: Shape): Extension => ({
-  async objectToClaim({ state }) {
-    const read = await shape.read(state.answer);
-    if ('value' in read || (state.told.objection ?? 0) >= MOST_CORRECTIONS) return undefined;
-    return `Your answer does not fit the schema: ${read.problem}. Give it again, as JSON that does.`;
-  },
-});

@@ -1,12 +1,17 @@
 // What the model has before it, for the guards that say again what a compaction took away.
-import { type Conversation, createConversation } from '../../context/conversation.ts';
-import type { Entry } from '../../context/entries.ts';
-import { textOf } from '../../core/messages.ts';
-import type { Surroundings } from './surroundings.ts';
+import { type Conversation, createConversation } from '../context/conversation.ts';
+import type { Entry } from '../context/entries.ts';
+import type { RunEvent } from '../core/events.ts';
+import { textOf } from '../core/messages.ts';
 
-export type View = ReturnType<typeof viewOf>;
+export interface Viewed {
+  /** It grows as the run goes on. */
+  conversation: Conversation;
+  /** Reads the run's journal from its start. */
+  events(): AsyncIterable<RunEvent>;
+}
 
-export function viewOf({ setup, header, conversation }: Surroundings) {
+export function viewOf({ conversation, events }: Viewed) {
   /** The conversation keeps one list of entries until a compaction makes another. */
   let checked: readonly Entry[] | undefined;
 
@@ -15,7 +20,7 @@ export function viewOf({ setup, header, conversation }: Surroundings) {
     async whole(): Promise<Conversation> {
       if (!conversation.entries().some(showsCompaction)) return conversation;
       const whole = createConversation();
-      for await (const event of setup.store.read(header.id, () => {})) {
+      for await (const event of events()) {
         if (event.type !== 'compaction') whole.apply(event);
       }
       return whole;

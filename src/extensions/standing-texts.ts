@@ -1,12 +1,13 @@
 // Texts that must stay before the model, such as a loaded skill. A compaction may hide or shorten any message, and
 // guards are asked again after one, so this says once more whatever has gone.
-import type { Entry } from '../../context/entries.ts';
-import { KIB } from '../../core/format.ts';
-import { CONTINUE, type Guard } from '../../core/guard.ts';
-import { viewOf, wordsOf } from './in-view.ts';
-import type { Surroundings } from './surroundings.ts';
+import type { Entry } from '../context/entries.ts';
+import { KIB } from '../core/format.ts';
+import { CONTINUE, type Guard } from '../core/guard.ts';
+import type { Model } from '../core/model.ts';
+import type { RunState } from '../core/run-state.ts';
+import { type Viewed, viewOf, wordsOf } from './in-view.ts';
 
-export interface Kind {
+interface Kind {
   /** The texts of this kind in a message. Only the harness's own words may count, never a file's or a page's. */
   textsIn(entry: Entry): string[];
   /** What is said in place of a text that there is no room for. */
@@ -16,9 +17,9 @@ export interface Kind {
 /** An eighth of a small window. More would bring on one compaction after another. */
 export const standingLimit = (window = Infinity) => Math.max(2000, Math.min(32 * KIB, Math.floor(window / 2)));
 
-export function standingTexts(surroundings: Surroundings, kind: Kind) {
-  const { state, model } = surroundings;
-  const view = viewOf(surroundings);
+export function standingTexts(run: Viewed & { state: RunState; model: Model }, kind: Kind) {
+  const { state, model } = run;
+  const view = viewOf(run);
   let told: Promise<string[]> | undefined;
   const waiting: string[] = [];
 
