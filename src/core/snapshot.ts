@@ -13,6 +13,8 @@ export interface Checkpoint extends Snapshot {
   by: 'agent' | 'outside' | 'undo' | 'redo';
   /** The number of replies so far. For `undo`, the step that it went back to. */
   step: number;
+  /** The `flow.step` whose own code wrote the changes, where later operations had begun. Undo goes by `step`. */
+  author?: number;
   /** Where given, only these paths are the work of `by`, and the rest is from outside. */
   only?: string[];
   /** A daemon of the run's was alive. Undo takes the changes for the user's, and the proof for the agent's. */

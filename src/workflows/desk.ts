@@ -19,20 +19,24 @@ export function openDesk(run: Run, snapshots: Snapshots, isJobRunning: () => boo
   /** The files as they were when the present holder began. */
   let heldFrom: Promise<Snapshot> | undefined;
   let holder: Holder | undefined;
-  const openSteps = new Set<string>();
-  /** One that began beside the holder has ended, and nobody has looked since. */
-  let hasStepEnded = false;
+  /** Their numbers by their keys, in the order in which they began. */
+  const openSteps = new Map<string, number>();
+  /** One that has ended, if nobody has looked since. */
+  let endedStep: number | undefined;
 
   /** What changes while a step's code or a job runs cannot be told from their work. Steps around the holder only wait. */
   const isBusy = () =>
-    isJobRunning() || hasStepEnded || [...openSteps].some((key) => !holder?.key?.startsWith(`${key}/`));
+    isJobRunning() ||
+    endedStep !== undefined ||
+    [...openSteps.keys()].some((key) => !holder?.key?.startsWith(`${key}/`));
 
-  async function record(seen: Omit<Checkpoint, 'step'>, wasBusy: boolean): Promise<void> {
+  async function record(seen: Omit<Checkpoint, 'step'>, wasBusy: boolean, inCode?: number): Promise<void> {
     const { id, head, unheld, by, only, isSuspect, unsure } = seen;
     const last = run.state.checkpoints.at(-1);
     if (last?.id === id && last.head === head && !unheld?.length) return;
-    const whose = wasBusy ? { by: 'agent' as const } : { by, only, isSuspect, unsure };
     const step = holder?.step ?? run.state.steps;
+    const author = inCode === step ? undefined : inCode;
+    const whose = wasBusy ? { by: 'agent' as const, author } : { by, only, isSuspect, unsure };
     await run.record(checkpointOf(run.state, { id, head, unheld, ...(last ? whose : { by: 'outside' }), step }));
   }
 
@@ -42,9 +46,10 @@ export function openDesk(run: Run, snapshots: Snapshots, isJobRunning: () => boo
   const look = (by: Checkpoint['by'] = 'outside', only?: string[]): Promise<Snapshot> =>
     inOrder(async () => {
       const wasBusy = isBusy();
-      hasStepEnded = false;
+      const inCode = holder ? undefined : (endedStep ?? [...openSteps.values()].at(-1));
+      endedStep = undefined;
       const snapshot = await snapshots.take();
-      await record({ ...snapshot, by, only }, wasBusy || isBusy());
+      await record({ ...snapshot, by, only }, wasBusy || isBusy(), inCode);
       return snapshot;
     });
 
@@ -65,14 +70,16 @@ export function openDesk(run: Run, snapshots: Snapshots, isJobRunning: () => boo
   const base = (): Promise<Snapshot> => heldFrom ?? look();
 
   /** Steps run together, and beside a holder, who then sees to the checkpoints. */
-  async function duringStep<T>(key: string, work: () => Promise<T>): Promise<T> {
-    if (openSteps.size === 0 || run.state.checkpoints.length === 0) await base();
-    openSteps.add(key);
+  async function duringStep<T>(key: string, step: number, work: () => Promise<T>): Promise<T> {
+    // What the step around it has written so far is that step's.
+    const isAlone = [...openSteps.keys()].every((other) => key.startsWith(`${other}/`));
+    if (isAlone || run.state.checkpoints.length === 0) await base();
+    openSteps.set(key, step);
     try {
       return await work();
     } finally {
       if (openSteps.delete(key)) {
-        hasStepEnded = true;
+        endedStep = step;
         // A run that moves to another machine has only what was in a snapshot.
         if (heldFrom) await snapshots.take();
         await base();
@@ -82,7 +89,7 @@ export function openDesk(run: Run, snapshots: Snapshots, isJobRunning: () => boo
 
   /** Steps that a pause or the run's end has cut off never return, but what they have changed is the run's. */
   async function leaveSteps(): Promise<void> {
-    if (openSteps.size > 0 || hasStepEnded) await look();
+    if (openSteps.size > 0 || endedStep !== undefined) await look();
     openSteps.clear();
   }
 

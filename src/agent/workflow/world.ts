@@ -102,7 +102,7 @@ export async function openWorld({ parent, run, desk, ledger, employ }: Crew, bri
       neverAsks: setup.settings.approve === 'auto',
     },
     file: (name) => fileIn(notes, name),
-    watch: (work, { key }) => desk.duringStep(key, work),
+    watch: (work, { key }) => desk.duringStep(key, ledger.execution?.operations.get(key)?.step ?? 0, work),
 
     async agent(commission) {
       const report = await employ(assignmentOf(commission)).catch((error) => {

@@ -100,7 +100,9 @@ export function viewerApp({ store, folders, mayRead, approvals = false, snapshot
     const step = stepOf(fold.record(), numberIn(context.req.param('step')) ?? -1);
     if (!step) throw notFound(`step ${context.req.param('step')} in this run`);
     await withDiffs(fold, async (diffs) => {
-      for (const changes of changesIn([step])) changes.diff ??= await diffs.between(changes);
+      // Snapshots that could not be read may be back by the next time.
+      for (const changes of changesIn([step]))
+        if (!changes.diff?.files.length) changes.diff = await diffs.between(changes);
     });
     return step;
   });

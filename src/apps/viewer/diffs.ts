@@ -86,8 +86,8 @@ export function openDiffs(folders: UserFolders, record: RunRecord, own?: Snapsho
         const { standing } = await readLedger(snapshotsAt(workspace), checkpoints);
         const textIn = (side: Change['before']) => (isFile(side) && objects.get(side.id)?.toString()) || '';
         function* edits() {
-          for (const { step, before, after } of standing.get(diff.path) ?? [])
-            yield { step, before: textIn(before), after: textIn(after) };
+          for (const { step, author, before, after } of standing.get(diff.path) ?? [])
+            yield { step: author ?? step, before: textIn(before), after: textIn(after) };
         }
         const file = parsed(diff.path, diff.status, diff);
         if (file.added + file.removed > 0) blame(file.lines, edits());

@@ -165,6 +165,32 @@ test('after a rewind, a step costs what it did, and lines and strings are laid t
   expect(await exportMarkdown(storeOf(p), runId)).toContain(`**Copied** up to step 2 from run \`${first}\`.`);
 });
 
+test("what a workflow step's own code writes is laid to it, and not to the operations inside it", async () => {
+  const p = project({
+    'flow.mjs': `import { appendFileSync } from 'node:fs';
+      export default (flow) => {
+        const add = (line) => appendFileSync(flow.run.workspace + '/a', line + '\\n');
+        return flow.step('outer', async () => {
+          add('first');
+          await flow.step('inner', () => add('inner'));
+          add('between');
+          await flow.agent('agent', 'Add a line.');
+          add('last');
+        });
+      };`,
+  });
+  await playTeam(p, { '^Add': [bash('echo agent >> a')] }, { workflow: p.at('flow.mjs'), checks: [] });
+  const api = apiOf(p);
+  const [{ id }] = (await api('')).runs;
+  const { lines } = (await api(`/${id}/changes`)).files[0];
+  const authors = Object.fromEntries(lines.slice(1).map(({ text, step }: any) => [text, step]));
+  expect(authors).toEqual({ first: 1, inner: 2, between: 1, agent: 3, last: 1 });
+  expect((await api(`/${id}/steps/1`)).items.filter(({ type }: any) => type === 'changes')).toHaveLength(3);
+  // Undo goes by time.
+  await pawl(p, ['undo', '--to', '2']);
+  expect(p.text('a')).toBe('first\ninner\n');
+});
+
 test("secrets stay out of diffs and cut output, and only the run's own outputs are read", async () => {
   const secret = 'hunter2-Zx81Qp0vLm77';
   const p = project({ '.env': `DB_PASSWORD=${secret}\n`, 'other.txt': 'private' });

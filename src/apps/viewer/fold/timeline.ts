@@ -72,14 +72,14 @@ export function createTimeline(workspace: string, startedAt: string) {
     return check;
   }
 
-  function addChanges({ id, by, only, step }: EventOf<'checkpoint'>): void {
+  function addChanges({ id, by, only, step, author = step }: EventOf<'checkpoint'>): void {
     const from = snapshot;
     snapshot = id;
     if (from === undefined || from === id) return;
     const changes: Changes = { type: 'changes', by, from, to: id, workspace, only };
     ownChanges.push(changes);
     // Of operations that run side by side, the one that wrote need not be the latest.
-    const home = (by === 'agent' && steps.findLast((it) => it.step === step)) || current;
+    const home = (by === 'agent' && steps.findLast((it) => it.step === author)) || current;
     home.version = current.version;
     ((by === 'agent' && home === current && running()) || home).items.push(changes);
   }
