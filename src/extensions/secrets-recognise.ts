@@ -1,4 +1,5 @@
 // Which variables hold a credential, and which part of the value it is.
+import { attempt } from '../core/errors.ts';
 import type { Secret } from '../core/secret.ts';
 
 /** Names are compared in upper case, with `_` between their words. */
@@ -71,15 +72,7 @@ export function secretsIn(name: string, value: string, asWritten = `${name}=`): 
     if (!found.some((secret) => secret.value === token)) found.push({ name, value: token });
   }
   for (const [, lead = '', password = ''] of PASSWORDS.flatMap((shape) => [...value.matchAll(shape)])) {
-    for (const form of new Set([password, percentDecoded(password)])) add(form, [lead]);
+    for (const form of new Set([password, attempt(() => decodeURIComponent(password)) ?? password])) add(form, [lead]);
   }
   return found;
-}
-
-function percentDecoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }

@@ -1,11 +1,11 @@
 // Where a run's secrets come from: the variables Pawl was started with, and the project's `.env` files.
-
-import { type Dirent, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { readFileSync, type Stats } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { MIB } from '../core/format.ts';
 import type { Secret } from '../core/secret.ts';
+import { entriesOf, statOf } from '../environments/host-files.ts';
 import { repositoryAt } from '../workspace/git/repository.ts';
 import { foldersDownTo, projectRoot } from '../workspace/project-root.ts';
 import { dotenvSecrets } from './secrets-dotenv.ts';
@@ -110,6 +110,3 @@ function secretsOfFile(path: string, stats: Stats | undefined): Secret[] {
   if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) return [];
   return attempt(() => dotenvSecrets(readFileSync(path))) ?? [];
 }
-
-const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
-const entriesOf = (folder: string): Dirent[] => attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];

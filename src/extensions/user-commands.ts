@@ -1,12 +1,12 @@
 // The user's own slash commands: Markdown files that stand for a message. Nothing in them is ever run.
-import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { readdirSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { decodeDocument } from '../core/encoding.ts';
 import { isMissing, messageOf } from '../core/errors.ts';
-import { clip, formatBytes, MIB, oneLine } from '../core/format.ts';
+import { clip, oneLine } from '../core/format.ts';
 import { isWithin } from '../core/rules.ts';
 import { foldersDownTo } from '../workspace/project-root.ts';
 import { parseFrontMatter } from './front-matter.ts';
+import { firstLineOf, firstOfEachName, type MarkdownPlaces, readMarkdown } from './markdown-files.ts';
 
 export interface Template {
   description: string;
@@ -18,13 +18,6 @@ export interface Template {
 
 export type CommandFile = { name: string; path: string } & (Template | { problem: string });
 
-export interface CommandPlaces {
-  workspace: string;
-  /** The user's config folder. */
-  config: string;
-  home: string;
-}
-
 /** A function, since making this pattern would cost every launch most of a millisecond. */
 export const isCommandName = (name: string) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_:.-]*$/u.test(name);
 const MAX_DEPTH = 5;
@@ -33,7 +26,7 @@ const MAX_DEPTH = 5;
  * Gives a function that lists the commands as they are now, and reads only the files that have changed.
  * Workers are defined in the same way, under `agents`.
  */
-export function commandFinder(kind: 'commands' | 'agents' = 'commands'): (places: CommandPlaces) => CommandFile[] {
+export function commandFinder(kind: 'commands' | 'agents' = 'commands'): (places: MarkdownPlaces) => CommandFile[] {
   const known = new Map<string, { version: string; template: Template }>();
 
   function templateAt(path: string, stats: Stats): Template {
@@ -74,31 +67,19 @@ export function commandFinder(kind: 'commands' | 'agents' = 'commands'): (places
       .toReversed()
       .flatMap((folder) => [join(folder, '.pawl', kind), join(folder, '.claude', kind)])
       .filter((folder) => !own.includes(folder));
-    const all = [
+    return firstOfEachName([
       ...projects.flatMap((folder) => [...walk(folder, [], folders[0] ?? workspace)]),
       ...own.flatMap((folder) => [...walk(folder, [], '/')]),
-    ];
-    // The first of a name wins, even if it is broken: another file's words must not be sent in its place.
-    const taken = new Set<string>();
-    return all.filter((file) => {
-      const isFirst = !taken.has(file.name);
-      taken.add(file.name);
-      return isFirst || 'problem' in file;
-    });
+    ]);
   };
 }
 
 function readTemplate(path: string, stats: Stats): Template {
-  if (!stats.isFile()) throw new Error('it is not an ordinary file');
-  if (stats.size > MIB) throw new Error(`it is over ${formatBytes(MIB)}`);
-  const text = decodeDocument(readFileSync(path));
-  if (text === undefined) throw new Error('it is not a text file');
-  const { fields, body: untrimmed } = parseFrontMatter(text, ['description', 'argument-hint']);
+  const { fields, body: untrimmed } = parseFrontMatter(readMarkdown(path, stats), ['description', 'argument-hint']);
   const body = untrimmed.trim();
   if (!body) throw new Error('it holds no message');
-  const heading = body.split('\n', 1)[0]?.replace(/^#+\s+/, '');
   return {
-    description: wordsIn(fields.description) || wordsIn(heading),
+    description: wordsIn(fields.description) || wordsIn(firstLineOf(body)),
     argumentHint: wordsIn(fields['argument-hint']) || undefined,
     body,
     fields,

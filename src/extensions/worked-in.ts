@@ -1,10 +1,11 @@
 // Which folders below the workspace a call works in, and which of them are the project's own.
-import { readdirSync, realpathSync, statSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { isWithin } from '../core/rules.ts';
 import type { Effect } from '../core/tool.ts';
+import { statOf } from '../environments/host-files.ts';
 import { DEPENDENCIES, ignoreRules, isIgnoredIn } from '../workspace/git/ignore-rules.ts';
 
 /** Other people's code, even where it is checked in, and the folders of agents, whose skills may bring an AGENTS.md. */
@@ -32,8 +33,6 @@ export function foldersWorkedIn(effect: Effect, workspace: string): string[] {
   }
   return [...folders];
 }
-
-const statOf = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false }));
 
 /** A guess, from the words that are paths or folders. In `npm test`, `test` is neither, whatever folders there are. */
 function pathsIn(command: string, workspace: string): string[] {

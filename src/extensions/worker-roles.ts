@@ -1,12 +1,13 @@
 // The kinds of worker: three that are built in, and the user's own, from Markdown files as Claude Code has them.
 import { toPawlNames } from './hooks/claude-names.ts';
-import { type CommandPlaces, commandFinder } from './user-commands.ts';
+import type { MarkdownPlaces } from './markdown-files.ts';
+import { type CommandFile, commandFinder } from './user-commands.ts';
 import { BUILT_IN_ROLES, type Role } from './worker-kinds.ts';
 
 const WRITERS = ['bash', 'edit', 'write'];
 
 /** The user's own come first, so one with a built-in's name takes its place. */
-export function findRoles(places: CommandPlaces): { roles: Role[]; problems: string[] } {
+export function findRoles(places: MarkdownPlaces): { roles: Role[]; problems: string[] } {
   const [roles, problems]: [Role[], string[]] = [[], []];
   for (const file of commandFinder('agents')(places)) {
     const role = 'problem' in file ? file.problem : roleOf(file);
@@ -17,13 +18,7 @@ export function findRoles(places: CommandPlaces): { roles: Role[]; problems: str
   return { roles: all.filter((role) => all.find(({ name }) => name === role.name) === role), problems };
 }
 
-function roleOf(file: {
-  name: string;
-  path: string;
-  description: string;
-  body: string;
-  fields: object;
-}): Role | string {
+function roleOf(file: Exclude<CommandFile, { problem: string }>): Role | string {
   const fields = new Map(Object.entries(file.fields).map(([key, it]) => [key.toLowerCase().replace(/[-_ ]/g, ''), it]));
   const [name, model, readOnly] = [fields.get('name') ?? file.name, fields.get('model') ?? '', fields.get('readonly')];
   if (typeof name !== 'string' || !/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_:. -]{0,63}$/u.test(name))

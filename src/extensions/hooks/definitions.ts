@@ -2,7 +2,7 @@
 import { messageOf } from '../../core/errors.ts';
 import { isObject } from '../../core/json.ts';
 
-export const HOOK_EVENTS = [
+const HOOK_EVENTS = [
   'SessionStart',
   'UserPromptSubmit',
   'PreToolUse',

@@ -54,7 +54,7 @@ export async function forgetLogin(file: string): Promise<boolean> {
   return true;
 }
 
-export const secretsOfLogin = ({ tokens, client }: Pick<Login, 'tokens' | 'client'>): Secret[] =>
+const secretsOfLogin = ({ tokens, client }: Pick<Login, 'tokens' | 'client'>): Secret[] =>
   [tokens.access_token, tokens.refresh_token, client.client_secret].flatMap((value) =>
     value ? { name: 'mcp_login', value } : [],
   );

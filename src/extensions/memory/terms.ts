@@ -2,7 +2,7 @@
 
 /** Of a long message, the start says what it is about. */
 const MOST_TERMS = 48;
-export const MOST_QUERY_CHARS = 2000;
+const MOST_QUERY_CHARS = 2000;
 
 const setOf = (words: string) => new Set(words.split(' '));
 

@@ -1,13 +1,13 @@
 // Finds the skills and reads what the prompt and the commands need of each.
-import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { decodeDocument } from '../../core/encoding.ts';
 import { attempt, isMissing, messageOf } from '../../core/errors.ts';
-import { clip, formatBytes, MIB, shortPath } from '../../core/format.ts';
+import { clip, shortPath } from '../../core/format.ts';
 import { isWithin } from '../../core/rules.ts';
 import { projectRoot } from '../../workspace/project-root.ts';
+import { firstLineOf, firstOfEachName, type MarkdownPlaces, readMarkdown } from '../markdown-files.ts';
 import { type Head, readHead } from './head.ts';
-import { candidatesOn, type SkillPlaces, shelvesOf } from './places.ts';
+import { candidatesOn, shelvesOf } from './places.ts';
 
 export interface Skill {
   name: string;
@@ -43,7 +43,7 @@ export function asSkillName(words: string): string {
 const isName = (word: string) => word.length > 0 && word.length <= 64 && asSkillName(word) === word;
 
 /** Gives a function that lists the skills as they are now, and reads only the files that have changed. */
-export function skillFinder(): (places: SkillPlaces) => (Skill | BrokenSkill)[] {
+export function skillFinder(): (places: MarkdownPlaces) => (Skill | BrokenSkill)[] {
   const known = new Map<string, { version: string; skill: Skill }>();
 
   /** `within` is what a link may not lead out of. */
@@ -52,11 +52,10 @@ export function skillFinder(): (places: SkillPlaces) => (Skill | BrokenSkill)[] 
     if (!isWithin(within, path) || !isWithin(within, folder)) throw new Error('it leads outside the project');
     if (!/\.md$/i.test(path)) throw new Error('it is a link to a file that is not Markdown');
     const stats = statSync(path);
-    if (!stats.isFile()) throw new Error('it is not an ordinary file');
-    if (stats.size > MIB) throw new Error(`it is over ${formatBytes(MIB)}`);
     const version = `${folder}:${stats.ino}:${stats.size}:${stats.ctimeMs}`;
     const old = known.get(written);
-    const skill = old?.version === version ? old.skill : readSkill(path, folder, basename(dirname(written)));
+    const read = () => parseSkill(readMarkdown(path, stats), path, folder, basename(dirname(written)));
+    const skill = old?.version === version ? old.skill : read();
     known.set(written, { version, skill });
     return skill;
   }
@@ -80,13 +79,7 @@ export function skillFinder(): (places: SkillPlaces) => (Skill | BrokenSkill)[] 
       });
       return withOwnNames(found);
     });
-    // The first of a name wins, even if it is broken: another skill must not be followed in its place.
-    const taken = new Set<string>();
-    return all.filter((skill) => {
-      const isFirst = !taken.has(skill.name);
-      taken.add(skill.name);
-      return isFirst || 'problem' in skill;
-    });
+    return firstOfEachName(all);
   };
 }
 
@@ -98,12 +91,10 @@ function withOwnNames(shelf: (Skill | BrokenSkill)[]): (Skill | BrokenSkill)[] {
   );
 }
 
-function readSkill(path: string, folder: string, folderName: string): Skill {
-  const text = decodeDocument(readFileSync(path));
-  if (text === undefined) throw new Error('it is not a text file');
+function parseSkill(text: string, path: string, folder: string, folderName: string): Skill {
   const head = readHead(text);
   const body = head.body.trim();
-  const heading = body.split('\n', 1)[0]?.replace(/^#+\s+/, '');
+  const heading = firstLineOf(body);
   const description = [head.field('description') || heading, head.field('when-to-use')].filter(Boolean).join(' ');
   if (!description) throw new Error('it has no description and no instructions');
   const [given, alias] = [wordIn(head, 'name').normalize(), asSkillName(folderName)];

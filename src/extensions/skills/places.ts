@@ -1,16 +1,11 @@
 // Where skills are kept, and which folders commands must see to use them.
-import { type Dirent, readdirSync, realpathSync, statSync } from 'node:fs';
+import { type Dirent, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { attempt, isMissing, messageOf } from '../../core/errors.ts';
 import { isWithin } from '../../core/rules.ts';
+import { statOf } from '../../environments/host-files.ts';
 import { foldersDownTo } from '../../workspace/project-root.ts';
-
-export interface SkillPlaces {
-  workspace: string;
-  /** The user's config folder. */
-  config: string;
-  home: string;
-}
+import type { MarkdownPlaces } from '../markdown-files.ts';
 
 /** `path` is a SKILL.md, or what could not be looked into. Links are not resolved. */
 export type Candidate = { path: string; isLinked: boolean; problem?: string };
@@ -20,13 +15,13 @@ const IN_PROJECT = ['.pawl/skills', '.agents/skills', '.claude/skills'];
 const MAX_DEPTH = 4;
 const MAX_FOLDERS = 2000;
 
-const isFolder = (path: string) => attempt(() => statSync(path, { throwIfNoEntry: false })?.isDirectory()) ?? false;
+const isFolder = (path: string) => statOf(path)?.isDirectory() ?? false;
 
-const usersShelves = ({ config, home }: SkillPlaces) =>
+const usersShelves = ({ config, home }: MarkdownPlaces) =>
   [join(config, 'skills'), join(home, '.agents/skills'), join(home, '.claude/skills')].filter(isFolder);
 
 /** The folders of skills that exist, the one that wins first. */
-export function shelvesOf(places: SkillPlaces): { path: string; isProjects: boolean }[] {
+export function shelvesOf(places: MarkdownPlaces): { path: string; isProjects: boolean }[] {
   const users = usersShelves(places);
   const projects = foldersDownTo(places.workspace)
     .toReversed()
@@ -44,7 +39,7 @@ export function candidatesOn(shelf: string): Candidate[] {
       entries = readdirSync(folder, { withFileTypes: true }).sort((a, b) => (a.name < b.name ? -1 : 1));
     } catch (error) {
       const problem = isMissing(error) ? 'it is a link to nothing' : messageOf(error);
-      if (!attempt(() => statSync(folder).isFile())) found.push({ path: folder, isLinked, problem });
+      if (!statOf(folder)?.isFile()) found.push({ path: folder, isLinked, problem });
       continue;
     }
     const file = depth > 0 && entries.find(({ name }) => name.toLowerCase() === 'skill.md');
@@ -61,7 +56,7 @@ export function candidatesOn(shelf: string): Candidate[] {
 }
 
 /** The user's skills may lie in a folder that the sandbox hides, and a container sees none of them unless it is told. */
-export function foldersToShow(places: SkillPlaces): string[] {
+export function foldersToShow(places: MarkdownPlaces): string[] {
   const folders = usersShelves(places).flatMap((shelf) => {
     // A link to a folder of another name could open much more than skills.
     const isWhole = basename(realOf(shelf)) === 'skills';

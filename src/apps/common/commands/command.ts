@@ -5,7 +5,7 @@ import { attempt, usageError } from '../../../core/errors.ts';
 import { clip, oneLine } from '../../../core/format.ts';
 import type { Said } from '../../../core/messages.ts';
 import { didYouMean } from '../../../core/suggest.ts';
-import type { CommandPlaces } from '../../../extensions/user-commands.ts';
+import type { MarkdownPlaces } from '../../../extensions/markdown-files.ts';
 import type { SlashCommand, TerminalUi, Ui } from '../ui.ts';
 
 export interface BuiltIn extends Omit<SlashCommand, 'run'> {
@@ -36,7 +36,7 @@ export function oneOf<Word extends string>(typed: string, known: readonly Word[]
 }
 
 /** Gives a function that lists a conversation's files of one kind, with one finder, and so one cache, for each. */
-export function findingFor<Found>(makeFinder: () => (places: CommandPlaces) => Found[]): (chat: Chat) => Found[] {
+export function findingFor<Found>(makeFinder: () => (places: MarkdownPlaces) => Found[]): (chat: Chat) => Found[] {
   const finders = new WeakMap<Chat, () => Found[]>();
   return (chat) => {
     // Broken settings are reported elsewhere, and must not take /help and /exit with them.

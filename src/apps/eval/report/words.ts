@@ -47,13 +47,3 @@ export function notesOn(report: Report): string[] {
     ...(contained ? [] : ['There was no sandbox, so the agent could have read the hidden tests.']),
   ];
 }
-
-export function asColumns(rows: string[][]): string[] {
-  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widthOf(column)))
-      .join('  ')
-      .trimEnd(),
-  );
-}

@@ -1,8 +1,9 @@
 // What `pawl eval` prints: progress on stderr, and the report on stdout.
 import { count, formatCost, formatDuration, oneLine } from '../../../../core/format.ts';
+import { asColumns } from '../../../common/text.ts';
 import type { Progress } from '../../../eval/evaluate.ts';
 import type { Report } from '../../../eval/report/report.ts';
-import { asColumns, describeResult, failureTable, notesOn, summaryTable } from '../../../eval/report/words.ts';
+import { describeResult, failureTable, notesOn, summaryTable } from '../../../eval/report/words.ts';
 import type { Skipped, Task } from '../../../eval/tasks/task.ts';
 import { printJson, type Style, stderr, stdout } from '../../terminal.ts';
 

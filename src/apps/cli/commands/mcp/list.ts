@@ -4,6 +4,7 @@ import { programFiles } from '../../../../agent/settings/programs.ts';
 import type { Setup } from '../../../../agent/setup.ts';
 import { shelvesOf, waitForServers } from '../../../../tools/mcp/shelf.ts';
 import { NO_SERVERS, serverNotes, serverRow } from '../../../common/commands/mcp.ts';
+import { asColumns } from '../../../common/text.ts';
 import type { Flags } from '../../flags.ts';
 import { warn } from '../../stored-runs.ts';
 import { printJson, stderr, stdout } from '../../terminal.ts';
@@ -31,13 +32,6 @@ export async function list(setup: Setup, _: string[], flags: Flags): Promise<voi
     return;
   }
   const rows = servers.map((server) => serverRow(server, setup.workspace));
-  const width = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    stdout.line(
-      row
-        .map((cell, at) => cell.padEnd(width(at)))
-        .join('  ')
-        .trimEnd(),
-    );
+  for (const line of asColumns(rows)) stdout.line(line);
   for (const note of servers.flatMap(serverNotes)) stdout.line(note, 'yellow');
 }
