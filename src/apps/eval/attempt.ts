@@ -1,14 +1,16 @@
 // One task under one variant, once: the agent's run, and then the hidden check. It goes on from where the log stops.
 import { existsSync } from 'node:fs';
 import { messageOf } from '../../core/errors.ts';
+import { couldNotStart } from '../../core/outcome.ts';
 import type { Budget } from './budget.ts';
 import type { Finished, Log } from './log.ts';
 import type { Variant } from './matrix.ts';
 import type { Runner } from './runners/runner.ts';
 import { layOver } from './tasks/files.ts';
 import type { Task } from './tasks/task.ts';
-import { brokenRun, type Ran, verdictOf } from './verdict.ts';
-import { type Bench, type Checked, newWorkspace, removeWorkspace, runIn } from './workspace.ts';
+import { problemOf } from './validate.ts';
+import { brokenRun, type Graded, type Ran, verdictOf } from './verdict.ts';
+import { type Bench, newWorkspace, removeWorkspace, runIn } from './workspace.ts';
 
 export interface Attempt {
   /** The same in every start, for as long as the task and the variant are. */
@@ -50,11 +52,14 @@ export async function makeAttempt(attempt: Attempt, means: Means): Promise<Finis
     return ended;
   }
 
-  async function grade(ran: Ran): Promise<{ ran: Ran; hidden?: Checked } | undefined> {
+  async function grade(ran: Ran): Promise<{ ran: Ran; hidden?: Graded } | undefined> {
     if (!task.grading || ran.isBroken) return { ran };
     try {
       layOver(workspace, await task.grading.hidden());
-      return { ran, hidden: await runIn(bench, workspace, task.grading.check, task.timeout) };
+      const checked = await runIn(bench, workspace, task.grading.check, task.timeout);
+      // The program that is missing may be the one that the agent was to write.
+      const cannotRun = couldNotStart(checked) && (await problemOf(bench, task)) !== null;
+      return { ran, hidden: { ...checked, cannotRun } };
     } catch (error) {
       if (bench.signal.aborted) return undefined;
       return { ran: { ...ran, outcome: 'error', reason: 'cannot_grade', message: messageOf(error) } };

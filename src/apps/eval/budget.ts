@@ -1,5 +1,6 @@
 // One budget for all the runs. Each request sets aside what the dearest so far cost, so that near the end they go one
-// at a time, and the total overshoots by one request as a lone run's does.
+// at a time, and the total overshoots by one request as a lone run's does. The workers of one run share theirs by the
+// same rule, in guards/shared-budget.ts.
 import { withResolver } from '../../core/timing.ts';
 
 export type Budget = ReturnType<typeof openBudget>;

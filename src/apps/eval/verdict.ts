@@ -1,6 +1,6 @@
 // What one attempt came to, and whose fault a failure was.
 import type { RunResult } from '../../agent/events/event-schema.ts';
-import { couldNotStart, type Ending, isSuccess } from '../../core/outcome.ts';
+import { type Ending, isSuccess } from '../../core/outcome.ts';
 import type { Checked } from './workspace.ts';
 
 /** How the agent's run ended. */
@@ -14,6 +14,9 @@ export interface Ran extends Ending {
   /** To the run's page, from the report. */
   link?: string;
 }
+
+/** `cannotRun`: a program that the hidden check needs is missing, and no solution shows that to be the agent's fault. */
+export type Graded = Checked & { cannotRun: boolean };
 
 export type Blame = 'model' | 'limit' | 'provider' | 'harness' | 'task';
 
@@ -53,14 +56,14 @@ export const brokenRun = (reason: string, message: string): Ran => ({
 });
 
 /** Only the hidden check says "solved", however the run ended. */
-export function verdictOf(ran: Ran, hidden: Checked | undefined): Verdict {
+export function verdictOf(ran: Ran, hidden: Graded | undefined): Verdict {
   const clean = { cause: null, blame: null, false_done: null, detail: '' };
   // Every task's checks fail at the start, so that is no cause of its own here.
   const reason = ran.reason === 'already_failing' ? 'checks_failed' : ran.reason;
   const own = { solved: false, cause: reason, blame: blameFor(ran), false_done: null, detail: ran.message };
   if (!hidden) return ran.outcome === 'error' ? own : { ...clean, solved: null };
   if (hidden.exitCode === 0) return { ...clean, solved: true };
-  if (couldNotStart(hidden)) return { ...own, cause: 'hidden_check_cannot_run', blame: 'task', detail: hidden.output };
+  if (hidden.cannotRun) return { ...own, cause: 'hidden_check_cannot_run', blame: 'task', detail: hidden.output };
   if (!isSuccess(ran)) return { ...own, false_done: AFTER_A_CLAIM.includes(reason) ? 'caught' : null };
   const cause = hidden.exitCode === null ? 'hidden_check_hung' : 'hidden_check_failed';
   return { solved: false, cause, blame: 'model', false_done: 'missed', detail: hidden.output };

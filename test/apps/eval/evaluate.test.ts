@@ -154,6 +154,18 @@ it('holds parallel runs to one budget, over all its starts', async () => {
   expect([code, report.spent_usd, report.variants[0].solved]).toEqual([0, 6, 3]);
 });
 
+it('blames a missing program on the task, unless the solution brings it', async () => {
+  const where = project({
+    ...taskFiles('script', '', { 'task.json': '{"hiddenCheck": "bash made.sh"}', 'solution/made.sh': 'true' }),
+    ...taskFiles('tool', '', { 'task.json': '{"hiddenCheck": "no-such-tool"}' }),
+  });
+  const { flags } = await modelFor(() => undefined);
+  expect((await evaluate(where, ['tasks', ...flags])).report.results).toMatchObject([
+    { cause: 'hidden_check_failed', blame: 'model', false_done: 'missed' },
+    { cause: 'hidden_check_cannot_run', blame: 'task', false_done: null },
+  ]);
+});
+
 it('validates tasks', async () => {
   const where = project({
     ...taskFiles('good'),
@@ -177,6 +189,8 @@ it('refuses bad usage before any run', async () => {
   const cases = {
     nowhere: 'There is no',
     mine: 'There is no task in',
+    'mine/notes.txt/more': 'There is no',
+    'tasks --save-tasks mine/notes.txt': 'is no empty folder',
     'data.parquet': 'is Parquet',
     'tasks --output mine': 'holds other files',
     'tasks --sample 2': 'there are only 1 task',

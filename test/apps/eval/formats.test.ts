@@ -141,7 +141,7 @@ it("writes SWE-bench's predictions, from a checkout with no future", async () =>
   const { server, flags } = await modelFor(({ step }) =>
     [
       bash(
-        'git log -p --all; echo mended > app.py; echo new > new.py; git add -A; git -c user.name=A -c user.email=a@example.invalid commit -qm Mend',
+        'git log -p --all; echo mended > app.py; echo new > new.py; head -c 3 /dev/zero > data.bin; git add -A; git -c user.name=A -c user.email=a@example.invalid commit -qm Mend',
       ),
     ].at(step),
   );
@@ -155,7 +155,9 @@ it("writes SWE-bench's predictions, from a checkout with no future", async () =>
   const model_name_or_path = 'pawl-openai-compatible-scripted';
   expect(lost).toEqual({ instance_id: 'made__app-2', model_name_or_path, model_patch: '' });
   upstream.write({ 'made.patch': made.model_patch });
-  expect(upstream.sh(`git checkout -q ${base} && git apply made.patch && cat app.py new.py`)).toBe('mended\nnew\n');
+  expect(upstream.sh(`git checkout -q ${base} && git apply made.patch && cat app.py new.py data.bin`)).toBe(
+    'mended\nnew\n\0\0\0',
+  );
 });
 
 it('reads a task folder however it was saved, and writes one that reads the same', async () => {

@@ -7,11 +7,15 @@ import { HAS_SANDBOX } from '../../support/walls.ts';
 import { evaluate, modelFor, solving, taskFiles } from './support.ts';
 
 it.skipIf(!HAS_SANDBOX)('evaluates through a server, once that cannot read the hidden tests', async () => {
-  const [where, host] = [project({ ...taskFiles('a'), ...taskFiles('b') }), project({}, { git: true })];
+  const [where, host] = [
+    project({ ...taskFiles('a'), ...taskFiles('b'), ...taskFiles('c') }),
+    project({}, { git: true }),
+  ];
 
   const [reached, never] = [withResolver(), withResolver()];
   let isFirstStart = true;
   const { server } = await modelFor((asked) => {
+    if (asked.task === 'c') return { calls: [{ name: 'stop', arguments: { reason: 'Unclear.', question: 'Which?' } }] };
     if (asked.task !== 'b' || !isFirstStart) return asked.task === 'a' ? solving(asked) : undefined;
     reached.resolve();
     return never.promise;
@@ -51,8 +55,11 @@ it.skipIf(!HAS_SANDBOX)('evaluates through a server, once that cannot read the h
     // Were the interrupted run not cancelled, this would wait for it for ever.
     const { report, causes, stderr } = await evaluate(where, args, { env });
     never.resolve();
-    expect(stderr).toContain('1 of 2 attempts are kept');
-    expect(causes, stderr).toEqual({ a: null, b: 'checks_failed' });
+    expect(stderr).toContain('1 of 3 attempts are kept');
+    expect(causes, stderr).toEqual({ a: null, b: 'checks_failed', c: 'question' });
+    const headers = { authorization: `Bearer ${env.PAWL_SERVER_TOKEN}` };
+    const waiting = await (await fetch(`${flags[1]}/v1/runs?status=waiting`, { headers })).json();
+    expect(waiting).toMatchObject({ runs: [] });
     const [solved] = report.results;
     expect(solved).toMatchObject({ variant: model, outcome: 'verified', link: `${flags[1]}/#/runs/${solved.run_id}` });
     expect(report.spent_usd).toBeGreaterThan(0);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { usageError } from '../../../core/errors.ts';
+import { attempt, usageError } from '../../../core/errors.ts';
 import { count, formatCost } from '../../../core/format.ts';
 import { EXIT_CODES } from '../../../core/outcome.ts';
 import { abortOnSignals } from '../../common/signals.ts';
@@ -100,7 +100,8 @@ function soundCommits(prepared: Prepared, request: Request, display: Display): P
 }
 
 async function save(tasks: Task[], folder: string, display: Display): Promise<number> {
-  if (existsSync(folder) && readdirSync(folder).length) throw usageError(`${folder} is not empty. Name a new folder.`);
+  if (existsSync(folder) && attempt(() => readdirSync(folder).length) !== 0)
+    throw usageError(`${folder} is no empty folder. Name a new one.`);
   if (!tasks.length) throw usageError('No task is left to save.');
   for (const { grading, ...task } of tasks) {
     if (!grading) throw usageError(`${task.id} has no hidden check here, which a task folder needs.`);

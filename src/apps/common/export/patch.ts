@@ -1,7 +1,17 @@
 import { openRedaction } from '../../../agent/parts/redaction.ts';
 import { type Machine, runDiff } from '../../../agent/runs/run-diff.ts';
+import type { RunState } from '../../../core/run-state.ts';
 import type { Store } from '../../../core/store.ts';
+import { agentDiff } from '../../../workspace/changes/agent-diff.ts';
+import { binaryPatch } from '../../../workspace/changes/binary-patch.ts';
+import type { Snapshots } from '../../../workspace/snapshots.ts';
 import type { Warn } from './run-tree.ts';
+
+/** With binary files too: `git apply` refuses a whole patch for one that is only named. It closes the snapshots. */
+export async function wholePatch(snapshots: Snapshots, { checkpoints }: RunState): Promise<string> {
+  const files = await agentDiff(snapshots, checkpoints, binaryPatch).finally(() => snapshots.close());
+  return files.map(({ patch }) => patch).join('');
+}
 
 /** What `pawl diff` prints. */
 export async function exportPatch(store: Store, runId: string, machine: Machine, warn?: Warn): Promise<string> {

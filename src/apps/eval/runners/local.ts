@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { toResult } from '../../../agent/events/public-result.ts';
-import { runDiff } from '../../../agent/runs/run-diff.ts';
+import { snapshotsOf } from '../../../agent/places.ts';
 import { loadRun } from '../../../agent/runs/stored-run.ts';
 import { DEFAULTS, toMilliseconds } from '../../../agent/settings/settings.ts';
 import { foldersFor } from '../../../agent/setup.ts';
@@ -15,6 +15,7 @@ import { startTimer } from '../../../core/timing.ts';
 import { writeAtomically } from '../../../environments/atomic-write.ts';
 import { createWatchdog } from '../../../environments/watchdog.ts';
 import { fileStore, newRunId } from '../../../journal/file-store.ts';
+import { wholePatch } from '../../common/export/patch.ts';
 import { brokenRun, type Ran, ranOf } from '../verdict.ts';
 import { fillWorkspace } from '../workspace.ts';
 import type { FromChild, Order } from './child.ts';
@@ -46,6 +47,11 @@ export function localRunner({ child, output, pageOf }: Local): Runner {
     return { ...broken, ...ranOf(toResult(finished, state, header)) };
   }
 
+  async function patchOf(runId: string): Promise<string> {
+    const { root, state } = await loadRun(store, runId);
+    return wholePatch(snapshotsOf({ workspace: root, folders, env: process.env }, state), state);
+  }
+
   async function savePage(runId: string): Promise<string> {
     const link = `runs/${runId}.html`;
     writeAtomically(join(output, link), Buffer.from(await pageOf(store, runId, folders)));
@@ -64,7 +70,7 @@ export function localRunner({ child, output, pageOf }: Local): Runner {
     if (!ended) return undefined;
     const ran = ended.isBroken ? await withUse(ended, runId).catch(() => ended) : ended;
     const isForOthers = !task.grading && !ran.isBroken;
-    const patch = isForOthers ? (await runDiff(store, runId, { folders, env: process.env })).patch : undefined;
+    const patch = isForOthers ? await patchOf(runId) : undefined;
     // A result is worth more than its page.
     return { ran: { ...ran, link: await savePage(runId).catch(() => undefined) }, patch };
   };

@@ -82,6 +82,8 @@ export async function openServer(server: Server, cells: Cell[], { tasks, bench, 
       if (result.outcome === 'cancelled') throw new Error('Someone cancelled the run on the server.');
       const ran = { ...ranOf(result), link: `${url}/#/runs/${result.run_id}` };
       const patch = await api.patch(result.run_id);
+      // Nobody will answer, and the server would keep its clone for ever.
+      if (result.outcome === 'needs_user') await api.cancel(result.run_id);
       const fault =
         patch && (await gitBytes(workspace, ['apply', '--whitespace=nowarn'], patch).then(() => '', messageOf));
       return { ran: fault ? { ...ran, outcome: 'error', reason: 'bad_patch', message: fault, isBroken: true } : ran };

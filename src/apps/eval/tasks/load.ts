@@ -1,7 +1,7 @@
 // From the paths that the user named to tasks, whatever their format.
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
-import { usageError } from '../../../core/errors.ts';
+import { messageOf, usageError } from '../../../core/errors.ts';
 import { statOf } from '../../../environments/host-files.ts';
 import { isTaskFolder, readTaskFolder } from './folder.ts';
 import { readProblem } from './human-eval.ts';
@@ -13,7 +13,7 @@ import { type Found, isTask, orSkipped, type Skipped, type Task } from './task.t
 const MOST_DEPTH = 5;
 
 export async function readSource(path: string, clones: Clones): Promise<Found[]> {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = statOf(path);
   if (!stats) throw usageError(`There is no ${path}. Name a folder of tasks, or a file of HumanEval or SWE-bench.`);
   const found = await Promise.all(stats.isDirectory() ? searchFolder(path, path, 0) : readDataSet(path, clones));
   if (found.length) return found;
@@ -27,7 +27,13 @@ function searchFolder(top: string, folder: string, depth: number): Promise<Found
   if (isExercise(folder)) return [orSkipped(id, () => readExercise(folder, id))];
   if (isTaskFolder(folder)) return [orSkipped(id, () => readTaskFolder(folder, id))];
   if (depth === MOST_DEPTH) return [];
-  const folders = readdirSync(folder)
+  let names: string[];
+  try {
+    names = readdirSync(folder);
+  } catch (error) {
+    return [Promise.resolve({ task: id, why: `It cannot be read: ${messageOf(error)}` })];
+  }
+  const folders = names
     .filter((name) => !/^(\.|node_modules$|__MACOSX$)/.test(name))
     .sort()
     .map((name) => join(folder, name))

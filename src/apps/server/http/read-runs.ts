@@ -1,9 +1,8 @@
 import { loadRun } from '../../../agent/runs/stored-run.ts';
 import { clip } from '../../../core/format.ts';
-import { agentDiff } from '../../../workspace/changes/agent-diff.ts';
-import { binaryPatch } from '../../../workspace/changes/binary-patch.ts';
 import { auditRecords } from '../../common/export/audit.ts';
 import { jsonText } from '../../common/export/json-text.ts';
+import { wholePatch } from '../../common/export/patch.ts';
 import { markdownReceipt } from '../../common/receipt.ts';
 import { isStored } from '../../common/service/progress.ts';
 import { actorOf, type Task } from '../../common/service/registry.ts';
@@ -65,10 +64,7 @@ const readPatch = route({
     const [{ id }, { backend }] = [await taskOf(call), call.service];
     if (!(await isStored(backend.store, id))) return textAs(DIFF, '');
     const stored = await loadRun(backend.store, id);
-    const snapshots = await backend.snapshots(stored);
-    // The clone does not last, so the patch must carry every file.
-    const files = await agentDiff(snapshots, stored.state.checkpoints, binaryPatch).finally(() => snapshots.close());
-    return textAs(`${DIFF}; charset=utf-8`, files.map(({ patch }) => patch).join(''));
+    return textAs(`${DIFF}; charset=utf-8`, await wholePatch(await backend.snapshots(stored), stored.state));
   },
 });
 

@@ -4,7 +4,7 @@ import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { settingsFromFlags, VALUE_FLAGS } from '../../../../agent/settings/from-text.ts';
 import { DEFAULTS, type Settings } from '../../../../agent/settings/settings.ts';
-import { workspaceAt } from '../../../../agent/setup.ts';
+import { setUp, workspaceAt } from '../../../../agent/setup.ts';
 import { usageError } from '../../../../core/errors.ts';
 import { type Axes, cellsOf } from '../../../eval/matrix.ts';
 import { SENT_AS, type Server } from '../../../eval/runners/server.ts';
@@ -46,7 +46,8 @@ export function readWishes(flags: Flags) {
   const settings: Settings = { ...(!server && UNATTENDED), ...Object.fromEntries(own) };
   const axes = axesIn(flags, here);
   // Each run would load the model for itself.
-  const isEmbedded = axes.models.some((model) => model.startsWith('local/'));
+  const models = axes.models.length || server ? axes.models : [String(setUp({ cwd: '/' }).model)];
+  const isEmbedded = models.some((model) => model.startsWith('local/'));
   return {
     sources: [...new Set((flags.positionals.length ? flags.positionals : ['.']).map((path) => resolve(here, path)))],
     commits: isFromGit ? (countIn(flags, 'commits') ?? DEFAULT_COMMITS) : undefined,
