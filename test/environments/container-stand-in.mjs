@@ -39,8 +39,12 @@ function checkMount(row) {
 
 /** Detached, as in a real container: it leads a session, and outlives a killed client. */
 async function runInside(name, [program, ...rest], { cwd }, env = {}) {
-  const image = { PATH: given.path ?? '/usr/bin:/bin', HOME: state, IN_CONTAINER: name };
-  const child = spawn(program, rest, { cwd, env: { ...image, ...env }, stdio: 'inherit', detached: true });
+  const image = { PATH: given.path ?? '/usr/bin:/bin', HOME: given.home ?? state, IN_CONTAINER: name };
+  const stdio = ['inherit', 'inherit', given.lateErrors ? 'pipe' : 'inherit'];
+  const child = spawn(program, rest, { cwd, env: { ...image, ...env }, stdio, detached: true });
+  // An engine carries the two streams apart, and keeps no order between them.
+  const errors = [];
+  child.stderr?.on('data', (chunk) => errors.push(chunk)).on('end', () => process.stderr.write(Buffer.concat(errors)));
   const [code, signal] = await once(child, 'exit').catch(() =>
     fail(`exec: "${program}": executable file not found`, 127),
   );

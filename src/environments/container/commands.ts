@@ -12,6 +12,8 @@ import { bashArguments } from './run-arguments.ts';
 
 /** Notes the session's id when the program starts, and its exit code when it ends. */
 const wrapper = (hasInput = false) => `
+# The engine keeps no order between two streams, and what is said before the first note must arrive before it.
+exec 2>&1
 mark=$1
 shift
 ${NOTE_FUNCTION}
