@@ -1,8 +1,14 @@
-// Moving and removing folders that commands have filled.
-import { chmodSync, cpSync, existsSync, lstatSync, renameSync, rmSync } from 'node:fs';
+// Changes to the host for the sake of the walls. One that fails is no fault.
+import { chmodSync, cpSync, existsSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../core/errors.ts';
 import { entriesOf } from './host-files.ts';
+
+export function createIfMissing(path: string, kind: 'file' | 'directory', mode?: number): void {
+  attempt(() =>
+    kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(path, { recursive: true, mode }),
+  );
+}
 
 /** Onto a folder that is missing or empty, across disks too. What cannot be moved is only temporary, and is lost. */
 export function moveFolder(from: string, to: string): void {

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { rgPath } from '@vscode/ripgrep';
 import fc from 'fast-check';
@@ -7,7 +7,7 @@ import type { Boundary } from '../../src/environments/boundary.ts';
 import { splitNotes } from '../../src/environments/container/command-output.ts';
 import { openContainer } from '../../src/environments/container/open-container.ts';
 import { type Project, project, writeFiles } from '../support/project.ts';
-import { boundaryOf, CONTAINER, run } from './conformance-open.ts';
+import { begin, boundaryOf, CONTAINER, run } from './conformance-open.ts';
 import { standInEngine } from './container-engines.ts';
 
 interface Case {
@@ -66,7 +66,20 @@ describe.runIf(process.platform === 'linux')('a container, on a stand-in engine'
     where.sh('chmod +x bin/docker');
     const opening = openContainer(boundaryOf(where, { env: { PATH: where.at('bin') } }), CONTAINER);
     await expect(opening).rejects.toThrow('A container needs docker or podman on PATH');
-    expect(existsSync(where.at('bin/docker.ran'))).toBe(false);
+    mkdirSync(join(where.base, 'links'));
+    symlinkSync(where.at('bin/docker'), join(where.base, 'links/docker'));
+    const linked = openContainer(boundaryOf(where, { env: { PATH: join(where.base, 'links') } }), CONTAINER);
+    await expect(linked).rejects.toThrow('A container needs docker or podman on PATH');
+    expect(where.sh('ls bin ../links')).not.toContain('.ran');
+  });
+
+  test('keeps its own complaints out of the output, however late the engine brings them', async () => {
+    const where = project({ 'bin/mkdir': '#!/bin/sh\necho "mkdir: Permission denied" >&2; exit 1' });
+    where.sh('chmod +x bin/mkdir');
+    const given = { lateErrors: true, home: '/', path: `${where.at('bin')}:/usr/bin:/bin` };
+    const command = await begin((await open({ where, given })).environment, 'echo $HOME >&2');
+    await command.ended;
+    expect(command.output()).toBe('/tmp/home\n');
   });
 
   test.each<[Case, string, RegExp]>([

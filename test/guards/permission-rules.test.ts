@@ -213,6 +213,11 @@ test('snapshots are consulted only for what would be deleted', async () => {
   expect(isHeld.mock.calls.sort()).toEqual([[`${workspace}/src/main.py`], [`${workspace}/src/util.py`]]);
 });
 
+test("a repository's git aliases are followed from a folder inside it", async () => {
+  expect(await typeOf('git up', { workspace: `${workspace}/src` })).toBe('ask');
+  expect(await typeOf('git st', { workspace: `${workspace}/src` })).toBe('continue');
+});
+
 describe('checks', () => {
   const verdict = async (source: Check['source'], command: string, changes: Changes = {}) =>
     (await judgeCheck(permissions(changes), { command, source }, NEW_RUN)).type;

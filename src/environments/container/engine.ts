@@ -1,10 +1,8 @@
 // Finds Docker or Podman, and makes sure that it can run the image.
 import { execFile } from 'node:child_process';
-import { join } from 'node:path';
 import { PawlError, usageError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
-import { isWithin } from '../../core/rules.ts';
-import { resolved, statOf } from '../host-files.ts';
+import { findProgram, trustedFolders } from '../trusted-programs.ts';
 
 const ENGINES = ['docker', 'podman'] as const;
 export type EngineName = (typeof ENGINES)[number];
@@ -27,13 +25,12 @@ export async function findEngine(image: string, only: EngineName | undefined, al
   if (!IMAGE_NAME.test(image)) {
     throw usageError(`${JSON.stringify(image)} is not the name of an image. Give one such as node:22.`);
   }
-  // The client runs outside the container, so it must be no program that a command could have written.
-  const folders = (all.PATH ?? '').split(':').filter((at) => at.startsWith('/') && !isWithin(workspace, resolved(at)));
+  const folders = trustedFolders(all.PATH ?? '', workspace);
   const env = { ...all, PATH: folders.join(':') };
   const names = only ? [only] : ENGINES;
   const problems: PawlError[] = [];
   for (const name of names) {
-    const program = folders.map((folder) => join(folder, name)).find((path) => statOf(path)?.isFile());
+    const program = findProgram(name, folders, workspace);
     if (!program) continue;
     const found = await examine(name, { program, env }, image);
     if (!(found instanceof PawlError)) return found;

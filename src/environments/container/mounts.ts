@@ -1,12 +1,11 @@
-// What a container sees of the user's files: the sandbox's layout, cut down to the workspace and what was granted.
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
-import { attempt, usageError } from '../../core/errors.ts';
+import { basename, dirname } from 'node:path';
+import { usageError } from '../../core/errors.ts';
 import { isWithin, patternsOf } from '../../core/rules.ts';
 import { type Boundary, isVaried } from '../boundary.ts';
-import { identityOf, linkTarget, resolved, statOf, textOf } from '../host-files.ts';
+import { createIfMissing } from '../folders.ts';
+import { identityOf, linkTarget, resolved, statOf } from '../host-files.ts';
 import { sourceInCopy, zonesInVariant } from '../sandbox/variant.ts';
-import { checkoutAround } from '../walls/git-paths.ts';
+import { checkoutAround, linkedGitFolder } from '../walls/git-paths.ts';
 import { type Layout, planLayout } from '../walls/layout.ts';
 import type { Access } from '../walls/zones.ts';
 
@@ -110,8 +109,7 @@ export function planMounts(boundary: Boundary, programs: string[]): MountPlan {
  */
 function recordsAround({ root, pawlFolders }: Boundary): { own: string; all: string } | undefined {
   const checkout = pawlFolders.some((folder) => isWithin(resolved(folder), root)) && checkoutAround(root);
-  const named = checkout && /^gitdir: (.+)/.exec(textOf(join(checkout, '.git')))?.[1];
-  const own = named && resolved(resolve(checkout, named.trim()));
+  const own = checkout && linkedGitFolder(checkout);
   return own && basename(dirname(own)) === 'worktrees' ? { own, all: dirname(own) } : undefined;
 }
 
@@ -125,11 +123,17 @@ function shownPaths({ root, access, pawlFolders }: Boundary, layout: Layout): st
   }
   const [git] = layout.git;
   // Git takes a file that it cannot see for deleted, and a linked worktree that it cannot see for one to prune.
-  const checkout = foldersBetween('/', join(root, '.git')).findLast((folder) => statOf(join(folder, '.git')));
+  const checkout = checkoutAround(root);
   const worktreeLinks = (git?.protected ?? [])
     .map(resolved)
     .filter((path) => basename(path) === '.git' && statOf(path)?.isFile());
-  const paths = [root, ...(checkout ? [checkout] : []), ...(git?.writable ?? []), ...worktreeLinks, ...granted];
+  const paths = [
+    root,
+    ...(checkout && checkout !== '/' ? [checkout] : []),
+    ...(git?.writable ?? []),
+    ...worktreeLinks,
+    ...granted,
+  ];
   const clash = paths.find((path) => IMAGE_OWN.test(path));
   if (clash) {
     throw usageError(`A container cannot mount ${clash}, since the image needs its own. Use a folder further down.`);
@@ -147,9 +151,3 @@ const outerFirst = (a: string, b: string) => a.length - b.length;
 /** Outer ones first, and neither end. */
 const foldersBetween = (outer: string, path: string): string[] =>
   dirname(path).length <= outer.length ? [] : [...foldersBetween(outer, dirname(path)), dirname(path)];
-
-function createIfMissing(path: string, kind: 'file' | 'directory', mode?: number): void {
-  attempt(() =>
-    kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(path, { recursive: true, mode }),
-  );
-}

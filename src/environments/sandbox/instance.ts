@@ -1,10 +1,11 @@
 // One running sandbox: a fixed set of walls with a helper inside.
-import { mkdirSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attempt, PawlError } from '../../core/errors.ts';
+import { PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import type { Rule } from '../../core/rules.ts';
 import { type Boundary, isVaried } from '../boundary.ts';
+import { createIfMissing } from '../folders.ts';
 import { resolved, statOf } from '../host-files.ts';
 import type { RunFolder } from '../run-folder.ts';
 import { type Layout, planLayout } from '../walls/layout.ts';
@@ -137,12 +138,11 @@ async function tryWay(site: Site, access: readonly Rule[], way: Way, tries = MOS
 function prepareHost({ boundary, watch }: Site, { zones, git, links }: Layout): void {
   const isExposed = (path: string) => zoneAt(zones, dirname(path)).access === 'writable' && !isVaried(boundary, path);
   for (const { upper } of zones) if (upper) mkdirSync(upper, { recursive: true });
-  const pawlFolders = boundary.pawlFolders.map((path) => ({ path, kind: 'directory' }));
+  const pawlFolders = boundary.pawlFolders.map((path) => ({ path, kind: 'directory' as const }));
   for (const { path, kind } of [...git.flatMap(({ creatable }) => creatable), ...pawlFolders]) {
     if (statOf(path) || !isExposed(resolved(path))) continue;
-    attempt(() =>
-      kind === 'file' ? writeFileSync(path, '', { flag: 'wx' }) : mkdirSync(resolved(path), { recursive: true }),
-    );
+    // A folder is made where a link leads. A file never is.
+    createIfMissing(kind === 'file' ? path : resolved(path), kind);
   }
   for (const path of [...git.flatMap(({ absent }) => absent), ...links]) {
     if (isExposed(path)) watch.keep(path);

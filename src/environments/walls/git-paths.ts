@@ -92,11 +92,17 @@ export function gitPaths(root: string, home: string, env: Variables): GitPaths {
   return { ...paths, protected: [...new Set(paths.protected)] };
 }
 
-function repositoryAt(checkout: string): { common: string; pointsBack: boolean } {
+/** Where a checkout's `.git` points, if it is a file. */
+export function linkedGitFolder(checkout: string): string | undefined {
+  const pointer = /^gitdir: (.+)/.exec(textOf(join(checkout, '.git')))?.[1];
+  return pointer && resolved(resolve(checkout, pointer.trim()));
+}
+
+/** `common` is the git folder that all of a repository's worktrees share. */
+export function repositoryAt(checkout: string): { common: string; pointsBack: boolean } {
   const dotGit = join(checkout, '.git');
-  const pointer = /^gitdir: (.+)/.exec(textOf(dotGit))?.[1];
-  if (!pointer) return { common: resolved(dotGit), pointsBack: resolved(dotGit) === dotGit };
-  const gitDir = resolved(resolve(checkout, pointer.trim()));
+  const gitDir = linkedGitFolder(checkout);
+  if (!gitDir) return { common: resolved(dotGit), pointsBack: resolved(dotGit) === dotGit };
   if (basename(dirname(gitDir)) !== 'worktrees') return { common: gitDir, pointsBack: checkoutOf(gitDir) === checkout };
   const back = resolved(resolve(gitDir, textOf(join(gitDir, 'gitdir')).trim()));
   return { common: dirname(dirname(gitDir)), pointsBack: back === dotGit };

@@ -1,9 +1,8 @@
 // On the launch path: few imports, and no spawn in the usual case.
 
-import { accessSync, constants, realpathSync } from 'node:fs';
 import type { Variables } from '../../../core/folders.ts';
-import { isWithin } from '../../../core/rules.ts';
 import { childProcess } from '../../child-process.ts';
+import { findProgram, trustedFolders } from '../../trusted-programs.ts';
 import { mayMount, plainlyAllowsNamespaces } from './kernel.ts';
 
 export type BackEndName = 'bubblewrap' | 'landlock' | 'seatbelt';
@@ -23,7 +22,7 @@ type Found = BackEnd | { problem: string };
 const PROBE_DEADLINE_MS = 5000;
 const SYSTEM_BUBBLEWRAP = ['/usr/bin/bwrap', '/bin/bwrap'];
 
-/** Tries each back end that is in any doubt. Programs inside `workspace` are passed over, since a command could replace them. */
+/** Tries each back end that is in any doubt. Programs inside `workspace` are passed over. */
 export async function findBackEnd(env: Variables, only?: BackEndName, workspace = process.cwd()): Promise<Found> {
   const here: BackEndName[] = process.platform === 'linux' ? ['bubblewrap', 'landlock'] : [];
   if (process.platform === 'darwin') here.push('seatbelt');
@@ -43,8 +42,7 @@ export async function findBackEnd(env: Variables, only?: BackEndName, workspace 
 
 /** Gives the cause if it does not work. */
 async function tryBackEnd(name: BackEndName, folders: string[], workspace: string): Promise<BackEnd | string> {
-  const find = (program: string) =>
-    folders.map((folder) => `${folder}/${program}`).find((path) => isRunnable(path) && isOutside(workspace, path));
+  const find = (program: string) => findProgram(program, folders, workspace);
   const base = { name, path: folders.join(':'), privileged: name !== 'seatbelt' && mayMount() };
   if (name === 'seatbelt') {
     const program = '/usr/bin/sandbox-exec';
@@ -65,28 +63,6 @@ async function tryBackEnd(name: BackEndName, folders: string[], workspace: strin
   const { landlockTrial } = await import('./landlock.ts');
   const backEnd = { ...base, program: launcherPath() };
   return (await failureOf(landlockTrial(backEnd), backEnd.path)) ?? backEnd;
-}
-
-function trustedFolders(path: string, workspace: string): string[] {
-  return path.split(':').filter((folder) => /^\/(?!.*\/node_modules\/)/.test(folder) && isOutside(workspace, folder));
-}
-
-function isOutside(workspace: string, path: string): boolean {
-  try {
-    // With the whole disk as the workspace, there would be no program left.
-    return workspace === '/' || ![path, realpathSync.native(path)].some((form) => isWithin(workspace, form));
-  } catch {
-    return false;
-  }
-}
-
-function isRunnable(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function failureOf([program = '', ...args]: string[], PATH = ''): Promise<string | undefined> {
