@@ -2,12 +2,12 @@ import * as z from 'zod';
 import { count } from '../core/format.ts';
 import type { Tool } from '../core/tool.ts';
 import { givenArea, scopedArea } from './files/area.ts';
+import { listFiles } from './files/list-files.ts';
 import { readsPath } from './files/load-file.ts';
-import { ripgrep } from './files/ripgrep.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_ENTRIES = 300;
-const MAX_LISTING_BYTES = 16_000_000;
+const MAX_COUNTED_FILES = 300_000;
 
 export function listTool(): Tool {
   return makeTool({
@@ -21,18 +21,10 @@ export function listTool(): Tool {
     effect: readsPath,
     async run({ outline, ...target }, context) {
       const area = await (outline ? scopedArea : givenArea)(target, context);
-      const chunks: Buffer[] = [];
-      let size = 0;
-      const exitCode = await ripgrep(['--files', '--null', '--no-messages'], area.target, context, (chunk) => {
-        size += chunk.length;
-        return chunks.push(chunk) > 0 && size < MAX_LISTING_BYTES;
-      });
-      const names = Buffer.concat(chunks).toString('utf8').split('\0');
-      // Names end in a NUL, so anything after the last one is a complaint.
-      const complaint = names.pop()?.trim();
-      if (complaint && !names.length) return failure(complaint);
-      const files = names.map((name) => name.replace(/^\.\//, '')).filter(area.has);
-      const notes = (exitCode === undefined ? `\n[Stopped counting at ${files.length} files.]` : '') + area.note;
+      const found = await listFiles(area, MAX_COUNTED_FILES, context);
+      if ('complaint' in found) return failure(found.complaint);
+      const { files, isCut } = found;
+      const notes = (isCut ? `\n[Stopped counting at ${files.length} files.]` : '') + area.note;
       const room = context.maxChars - 200 - area.note.length;
       if (!outline || !files.length) return success((fit(files, room) || 'No files.') + notes);
       const { folderOutline } = await import('./files/folder-outline.ts');

@@ -3,11 +3,10 @@ import type { Tool } from '../core/tool.ts';
 import { scopedArea } from './files/area.ts';
 import { readsPath } from './files/load-file.ts';
 import { ripgrep } from './files/ripgrep.ts';
-import { createSearchReader, type SearchLine } from './files/search-lines.ts';
+import { createSearchReader, RIPGREP_FAILED, type SearchLine, searchFlags } from './files/search-lines.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 const MAX_MATCHES = 200;
-const RIPGREP_FAILED = 2;
 /** Between one match's context and the next's. */
 const GAP = '--';
 
@@ -41,8 +40,7 @@ export function searchTool(): Tool {
         return true;
       }
 
-      const flags = ['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'];
-      flags.push(`--context=${around}`, `--regexp=${pattern}`);
+      const flags = searchFlags(pattern, around);
       const exitCode = await ripgrep(flags, area.target, context, (chunk) => read(chunk).every(take));
       if (shown.at(-1) === GAP) shown.pop();
       if (exitCode === RIPGREP_FAILED && matches === 0) return failure(shown.join('\n'));

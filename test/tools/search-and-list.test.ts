@@ -1,5 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { withResolver } from '../../src/core/timing.ts';
+import { localEnvironment } from '../../src/environments/local.ts';
+import { ripgrep } from '../../src/tools/files/ripgrep.ts';
 import { createSearchReader } from '../../src/tools/files/search-lines.ts';
 import { call, play } from '../support/play.ts';
 import { project } from '../support/project.ts';
@@ -99,3 +102,15 @@ test.each([true, false])('a .gitignore above the project hides nothing (git: %s)
   const { outputs } = await play(p, [call('list'), call('list', { path: 'src' })]);
   expect(outputs).toEqual(['.gitignore\nsrc/a', 'src/a']);
 });
+
+test('a search that is interrupted while ripgrep starts stops it', async () => {
+  const interrupt = new AbortController();
+  const exit = withResolver<number>();
+  const start = async () => {
+    interrupt.abort(new Error('interrupted'));
+    return { exited: exit.promise, stop: async () => exit.resolve(143) };
+  };
+  const environment = { ...localEnvironment({ root: project().dir }), start };
+  const context: any = { environment, signal: interrupt.signal };
+  await expect(ripgrep(['--files'], {}, context, () => true)).rejects.toThrow('interrupted');
+}, 20_000);

@@ -5,16 +5,16 @@ import { textOf } from '../../core/messages.ts';
 import type { Tool, ToolContext, ToolResult, ValidCall } from '../../core/tool.ts';
 import { givenArea, scopedArea } from '../files/area.ts';
 import { lineBreakOf } from '../files/lines.ts';
+import { listFiles } from '../files/list-files.ts';
 import { loadFile } from '../files/load-file.ts';
 import { ripgrep, type Target } from '../files/ripgrep.ts';
-import { createSearchReader } from '../files/search-lines.ts';
+import { createSearchReader, RIPGREP_FAILED, searchFlags } from '../files/search-lines.ts';
 import type { SeenFiles } from '../files/seen-files.ts';
 import { failure, success } from '../make-tool.ts';
 
 /** Beyond these a call fails, since a program would take a part for the whole. */
 const MOST_CHARS = MIB;
 const MOST_ENTRIES = 10_000;
-const RIPGREP_FAILED = 2;
 /** The lines that `bash` puts after a command's output. */
 const STATUS = /(?:^|\n)\[Exit code (\d+)(?:, no output)?\.\]$/;
 const REMARK = /(?:^|\n)(\[(?:The sandbox denied|Running in the background|Its background processes).*\])$/;
@@ -73,17 +73,10 @@ async function list({ args, context, plain }: Call): Promise<ToolResult> {
     const result = await plain(context);
     return result.isError ? result : { ...result, value: textOf(result.content).split('\n') };
   }
-  const area = await givenArea(targetOf(args), context);
-  const decoder = new TextDecoder();
-  const files: string[] = [];
-  let rest = '';
-  const exitCode = await ripgrep(['--files', '--null', '--no-messages'], area.target, context, (chunk) => {
-    const names = (rest + decoder.decode(chunk, { stream: true })).split('\0');
-    rest = names.pop() ?? '';
-    return files.push(...names.map((name) => name.replace(/^\.\//, '')).filter(area.has)) <= MOST_ENTRIES;
-  });
-  if (exitCode === undefined) return failure(`There are more than ${MOST_ENTRIES} files. Give a path or a glob.`);
-  return rest.trim() && !files.length ? failure(rest.trim()) : { ...success(files.join('\n')), value: files };
+  const found = await listFiles(await givenArea(targetOf(args), context), MOST_ENTRIES, context);
+  if ('complaint' in found) return failure(found.complaint);
+  if (found.isCut) return failure(`There are more than ${MOST_ENTRIES} files. Give a path or a glob.`);
+  return { ...success(found.files.join('\n')), value: found.files };
 }
 
 async function search({ args, context }: Call): Promise<ToolResult> {
@@ -91,8 +84,7 @@ async function search({ args, context }: Call): Promise<ToolResult> {
   const readLines = createSearchReader();
   const found: { path: string; line: number; text: string }[] = [];
   const complaints: string[] = [];
-  const flags = ['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'];
-  flags.push(`--context=${args.context ?? 0}`, '--no-context-separator', `--regexp=${args.pattern}`);
+  const flags = [...searchFlags(args.pattern ?? '', args.context ?? 0), '--no-context-separator'];
   const exitCode = await ripgrep(flags, area.target, context, (chunk) => {
     for (const line of readLines(chunk)) {
       if (line.type === 'other') complaints.push(line.text);

@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../core/json.ts';
 import { type Action, SCREEN_SIZE, type ScreenKind } from '../../core/screen.ts';
 
-export const MOST_WAIT_SECONDS = 30;
+const MOST_WAIT_SECONDS = 30;
 
 const POINTING = ['click', 'double_click', 'right_click', 'hover'] as const;
 const ON_BOTH: Action['action'][] = ['look', 'screenshot', ...POINTING, 'type', 'key', 'scroll', 'wait'];

@@ -37,6 +37,7 @@ export async function ripgrep(
     if (!wantsMore) stop();
   });
   const command = await starting;
+  if (signal.aborted) stop();
   signal.addEventListener('abort', stop);
   const exitCode = await command.exited;
   signal.removeEventListener('abort', stop);

@@ -10,6 +10,16 @@ const PREFIX_BYTES = 5000;
 /** `path NUL line:column:` for a match, and `path NUL line-` for its context. */
 const PREFIX = /^([^\0]*)\0(\d+)(?::(\d+):|-)/;
 
+/** Ripgrep's exit code where something went wrong, though it may have found matches too. */
+export const RIPGREP_FAILED = 2;
+
+/** Those under which ripgrep writes what the reader expects. */
+export const searchFlags = (pattern: string, linesAround: number) => [
+  ...['--null', '--with-filename', '--line-number', '--column', '--no-heading', '--crlf'],
+  `--context=${linesAround}`,
+  `--regexp=${pattern}`,
+];
+
 export type SearchLine =
   | { type: 'match' | 'context'; path: string; number: number; text: string }
   /** A separator, or something that ripgrep has to say. */
