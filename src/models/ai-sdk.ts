@@ -6,13 +6,14 @@ import type { Prices } from '../core/usage.ts';
 import { failureOfThrown } from './ai-sdk/errors.ts';
 import { createReader } from './ai-sdk/reply.ts';
 import { encode, PROTOCOL } from './ai-sdk/request.ts';
+import { checkOptions } from './check-options.ts';
 import { conclude, type Exchange } from './draft.ts';
 import { failure } from './failures.ts';
 import { objectIn, wellFormedJson } from './fields.ts';
 import { MAX_EVENT_LENGTH } from './http/events.ts';
 import { stalled } from './http/faults.ts';
 import { fixedPricing, listPricing } from './prices.ts';
-import { checkCounts, IDLE_TIMEOUT_MS } from './target.ts';
+import { IDLE_TIMEOUT_MS } from './target.ts';
 
 /** As much of an AI SDK language model as Pawl uses. */
 export interface AiSdkModel {
@@ -68,7 +69,7 @@ function checkUsable(model: AiSdkModel, options: AiSdkOptions): void {
   if (options.effort && model.specificationVersion !== 'v4') {
     throw usageError(`A ${model.specificationVersion} model takes no effort. Set it in providerOptions instead.`);
   }
-  checkCounts(options);
+  checkOptions(options);
 }
 
 async function send(

@@ -14,11 +14,14 @@ export function claimId(taken: Set<string>, wanted: string): string {
 }
 
 /** Some servers send no ids, and some the same one for every call. */
-export function withUniqueIds(calls: readonly ToolCall[], history: readonly Message[]): ToolCall[] {
+export function withUniqueIds(
+  calls: readonly (Omit<ToolCall, 'id'> & { id?: string })[],
+  history: readonly Message[],
+): ToolCall[] {
   if (calls.length === 0) return [];
   const taken = new Set<string>();
   for (const message of history) {
     if (message.role === 'assistant') for (const call of message.calls) taken.add(call.id);
   }
-  return calls.map((call) => ({ ...call, id: claimId(taken, call.id) }));
+  return calls.map(({ id = '', ...call }) => ({ id: claimId(taken, id), ...call }));
 }

@@ -1,4 +1,5 @@
 import type { Model } from '../core/model.ts';
+import { checkOptions } from './check-options.ts';
 import type { ModelOptions } from './options.ts';
 import type { Protocol } from './protocol.ts';
 import { PROVIDERS, type ProtocolName, parseModelId } from './providers.ts';
@@ -16,6 +17,7 @@ const PROTOCOLS: Record<ProtocolName, () => Promise<{ protocol: Protocol }>> = {
 /** Opens `provider/name`. For a model on a server this checks the options and sends nothing. */
 export async function createModel(id: string, options: ModelOptions = {}): Promise<Model> {
   const { provider, name } = parseModelId(id);
+  checkOptions(options);
   if (provider === 'local') return (await import('./local/local-model.ts')).openLocalModel(name, options);
 
   const env = options.env ?? process.env;

@@ -37,7 +37,6 @@ export function resolveTarget(provider: HostedProvider, given: string, options: 
     const next = facts.efforts.length > 0 ? `Use one of: ${facts.efforts.join(', ')}.` : 'Leave --effort out.';
     throw usageError(`${id} has no effort "${effort}". ${next}`);
   }
-  checkCounts(options);
   const baseUrl = resolveBaseUrl(provider, options.baseUrl, env);
   const ownWindow = runsOnOwnOllama({ provider, name, baseUrl }) ? OLLAMA_WINDOW : undefined;
   return {
@@ -56,16 +55,6 @@ export function resolveTarget(provider: HostedProvider, given: string, options: 
 
 export function runsOnOwnOllama({ provider, name, baseUrl }: Pick<Target, 'provider' | 'name' | 'baseUrl'>): boolean {
   return provider === 'ollama' && !/[:-]cloud$/.test(name) && baseUrl.hostname !== 'ollama.com';
-}
-
-export function checkCounts(options: Pick<ModelOptions, 'contextWindow' | 'maxOutputTokens' | 'idleTimeoutMs'>): void {
-  for (const key of ['contextWindow', 'maxOutputTokens', 'idleTimeoutMs'] as const) {
-    const value = options[key];
-    // Node fires a timer at once if its delay does not fit in 32 bits.
-    if (value !== undefined && !(Number.isInteger(value) && value > 0 && value < 2 ** 31)) {
-      throw usageError(`${key} must be a whole number from 1 to ${2 ** 31 - 1}, not ${value}.`);
-    }
-  }
 }
 
 function resolveKey(provider: HostedProvider, given: string | undefined, env: Variables): string | undefined {

@@ -12,14 +12,13 @@ import { callsGrammar, LIST_CALLS, OBJECT_CALLS, writeCalls } from '../../src/mo
 import { type Dialect, dialectOf } from '../../src/models/local/dialect.ts';
 import { download, partPath } from '../../src/models/local/download.ts';
 import { startEngine } from '../../src/models/local/engine.ts';
-import { runtimeFolder } from '../../src/models/local/find-runtime.ts';
+import { findRuntime, runtimeFolder } from '../../src/models/local/find-runtime.ts';
 import { lookUp } from '../../src/models/local/hub.ts';
 import type { LlamaModel } from '../../src/models/local/llama-types.ts';
 import { loadRuntime, type Runtime } from '../../src/models/local/load-runtime.ts';
 import { openLocalModel } from '../../src/models/local/local-model.ts';
 import { renderConversation } from '../../src/models/local/prompt.ts';
 import { planReply } from '../../src/models/local/reply.ts';
-import { describeEmbedded } from '../../src/models/local/status.ts';
 import { streamDecoder } from '../../src/models/local/stream-decoder.ts';
 import { tokenize, withoutBreaks } from '../../src/models/local/tokenizer.ts';
 import type { ModelOptions } from '../../src/models/options.ts';
@@ -311,7 +310,7 @@ describe('first use', () => {
     await model.close?.();
     expect(said[0]).toMatch(/Installing the runtime.*MiB/);
     expect(readdirSync(join(runtimeFolder(dataDir), 'node_modules/@node-llama-cpp')).join()).not.toContain('cuda');
-    expect((await describeEmbedded(dataDir)).runtimeInstalled).toBe(true);
+    expect(findRuntime(dataDir)).toBeDefined();
   });
 
   it('downloads from huggingface.co, resumes after a cancel, and checks the checksum', async () => {

@@ -76,6 +76,10 @@ describe('options', () => {
     ['openai/gpt-4.1', { effort: 'low' }, 'Leave --effort out'],
     [GPT, { idleTimeoutMs: Infinity }, 'idleTimeoutMs must be'],
     [GPT, { contextWindow: 0 }, 'contextWindow must be'],
+    ['local/absent.gguf', { maxOutputTokens: -1 }, 'maxOutputTokens must be'],
+    ['local/absent.gguf', { effort: 'hard' as never }, 'effort must be one of'],
+    [GPT, { prices: { input: 3 } as never }, 'prices.output must be'],
+    [GPT, { prices: { input: 3, output: 15, cacheRead: -1 } }, 'prices.cacheRead must be'],
   ])('%s with %j is a usage error', async (id, options, words) => {
     await expect(make(id, options)).rejects.toMatchObject({ kind: 'usage', message: expect.stringContaining(words) });
   });

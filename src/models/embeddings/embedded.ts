@@ -2,15 +2,11 @@
 
 import { existsSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { messageOf, PawlError, usageError } from '../../core/errors.ts';
-import { userFolders } from '../../core/folders.ts';
+import { dataDirOf, loadWeights, withWeights } from '../local/bring-up.ts';
 import { chooseWeights, type Weights } from '../local/choose-weights.ts';
-import { download } from '../local/download.ts';
 import { lookUp } from '../local/hub.ts';
-import { ensureRuntime } from '../local/install-runtime.ts';
-import { loadRuntime } from '../local/load-runtime.ts';
-import { announceDownload, loadWeights } from '../local/local-model.ts';
 import { createTurnstile } from '../local/turnstile.ts';
 import type { ModelOptions } from '../options.ts';
 import type { Embedder } from './embedder.ts';
@@ -27,13 +23,10 @@ const WINDOW = 512;
 const MARGIN = 8;
 
 export async function openEmbedded(name: string, options: ModelOptions): Promise<Embedder> {
-  const dataDir = resolve(options.dataDir ?? userFolders(options.env ?? process.env).data);
+  const dataDir = dataDirOf(options);
   const weights = await weightsFor(name, dataDir, options);
-  announceDownload(weights, options);
-  const runtime = await loadRuntime(await ensureRuntime(dataDir, options));
-  try {
-    if (weights.remote) await download(weights.remote, weights.path, options);
-    const model = await loadWeights(runtime, weights, { signal: options.signal });
+  return withWeights(weights, dataDir, options, async (runtime) => {
+    const model = await loadWeights(runtime, weights, options);
     const size = Math.min(WINDOW, model.trainContextSize);
     // Threads that share a core spin against each other, so one core is left to the run.
     const threads = Math.max(1, Math.min(4, availableParallelism() - 1));
@@ -58,10 +51,7 @@ export async function openEmbedded(name: string, options: ModelOptions): Promise
       embed: (texts, _, signal) => turnstile.run(signal, (stopped) => embedAll(texts, stopped)),
       close: () => turnstile.close().then(runtime.close),
     };
-  } catch (error) {
-    await runtime.close();
-    throw error;
-  }
+  });
 }
 
 async function weightsFor(name: string, dataDir: string, options: ModelOptions): Promise<Weights> {

@@ -1,4 +1,4 @@
-import type { Message, ToolCall } from '../../core/messages.ts';
+import type { ToolCall } from '../../core/messages.ts';
 import type { ToolSpec } from '../../core/model.ts';
 import { JSON_RULES, literal, oneOf, schemaRules } from './schema-grammar.ts';
 
@@ -55,12 +55,4 @@ export function callOpenings(tools: readonly ToolSpec[]): string[] {
   const heads = tools.flatMap(({ name }) => [head(name), head(name).replace('"arguments"', '"parameters"')]);
   const wrappers = ['', '[', '```', '```[', '```json', '```json['];
   return ['<tool_call', '```xml<tool_call', ...wrappers.flatMap((wrapper) => heads.map((bare) => wrapper + bare))];
-}
-
-/** Numbers the calls on from the highest number in the conversation, which may come from other models too. */
-export function withIds(calls: readonly Omit<ToolCall, 'id'>[], history: readonly Message[]): ToolCall[] {
-  const highest = history
-    .flatMap((message) => (message.role === 'assistant' ? message.calls : []))
-    .reduce((max, { id }) => Math.max(max, Number(/^call_(\d{1,12})$/.exec(id)?.[1] ?? 0)), 0);
-  return calls.map((call, index) => ({ id: `call_${highest + index + 1}`, ...call }));
 }

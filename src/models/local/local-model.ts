@@ -1,16 +1,10 @@
-import { resolve } from 'node:path';
-import { PawlError } from '../../core/errors.ts';
-import { userFolders } from '../../core/folders.ts';
-import { formatBytes } from '../../core/format.ts';
 import type { Failure, Model, ModelRequest, PreparedRequest } from '../../core/model.ts';
 import type { ModelOptions } from '../options.ts';
-import { chooseWeights, type Weights } from './choose-weights.ts';
+import { dataDirOf, loadWeights, withWeights } from './bring-up.ts';
+import { chooseWeights } from './choose-weights.ts';
 import { dialectOf } from './dialect.ts';
-import { bytesToFetch, download } from './download.ts';
 import { startEngine } from './engine.ts';
-import { ensureRuntime } from './install-runtime.ts';
-import type { LlamaModel } from './llama-types.ts';
-import { loadRuntime, type Runtime } from './load-runtime.ts';
+import type { Runtime } from './load-runtime.ts';
 import { type PlannedReply, planReply, type Speaker } from './reply.ts';
 import { createTurnstile } from './turnstile.ts';
 
@@ -20,45 +14,14 @@ import { createTurnstile } from './turnstile.ts';
  */
 export async function openLocalModel(name: string, options: ModelOptions): Promise<Model> {
   options.signal?.throwIfAborted();
-  const dataDir = resolve(options.dataDir ?? userFolders(options.env ?? process.env).data);
-  // Cheapest first: no runtime is installed for weights that cannot be had, and no weights for a runtime that fails.
+  const dataDir = dataDirOf(options);
   const weights = await chooseWeights(name, dataDir, options);
-  announceDownload(weights, options);
-  const runtime = await loadRuntime(await ensureRuntime(dataDir, options));
-  try {
-    if (weights.remote) await download(weights.remote, weights.path, options);
+  return withWeights(weights, dataDir, options, async (runtime) => {
+    options.onProgress?.({ message: `Loading ${weights.name}` });
     const model = await loadWeights(runtime, weights, options);
     const engine = await startEngine(runtime, model, options);
     return asModel(`local/${weights.name}`, runtime, { engine, dialect: dialectOf(model, runtime), options });
-  } catch (error) {
-    await runtime.close();
-    throw error;
-  }
-}
-
-export function announceDownload({ name, path, remote }: Weights, { onProgress }: ModelOptions): void {
-  if (remote === undefined) return;
-  const left = bytesToFetch(remote, path);
-  const size = formatBytes(remote.bytes) + (left < remote.bytes ? ` (${formatBytes(left)} to go)` : '');
-  onProgress?.({ message: `The model ${name} is a download of ${size}, from ${remote.url.host} to ${path}` });
-}
-
-export async function loadWeights(
-  runtime: Runtime,
-  { name, path }: Weights,
-  options: ModelOptions,
-): Promise<LlamaModel> {
-  options.onProgress?.({ message: `Loading ${name}` });
-  try {
-    return runtime.keep(await runtime.llama.loadModel({ modelPath: path, loadSignal: options.signal }));
-  } catch (error) {
-    options.signal?.throwIfAborted();
-    throw new PawlError(
-      'environment',
-      `Could not load ${path} (${runtime.explain(error)}). If it is damaged, delete it and download it again.`,
-      { cause: error },
-    );
-  }
+  });
 }
 
 function asModel(id: string, runtime: Runtime, speaker: Speaker): Model {

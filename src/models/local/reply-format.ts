@@ -5,7 +5,7 @@ import { describeTool } from '../describe-tool.ts';
 import { type CallFormat, LIST_CALLS, OBJECT_CALLS, writeCalls } from './calls.ts';
 import type { Dialect } from './dialect.ts';
 
-export const THOUGHT_TAG = 'Thought:';
+const THOUGHT_TAG = 'Thought:';
 export const ANSWER_TAG = 'Answer:';
 
 export interface ReplyFormat {

@@ -1,7 +1,8 @@
 import type { ToolCall } from '../../core/messages.ts';
 import type { Effort, Failure, ModelRequest, Reply, SendOptions, ToolSpec } from '../../core/model.ts';
+import { withUniqueIds } from '../call-ids.ts';
 import type { ModelOptions } from '../options.ts';
-import { CALL_TAG, callOpenings, callsGrammar, readCalls, withIds } from './calls.ts';
+import { CALL_TAG, callOpenings, callsGrammar, readCalls } from './calls.ts';
 import type { Dialect } from './dialect.ts';
 import { type Draft, type Part, startDraft } from './draft.ts';
 import type { Engine } from './engine.ts';
@@ -84,7 +85,7 @@ export function planReply(request: ModelRequest, { engine, dialect, options }: S
     }
     return {
       type: 'reply',
-      message: { role: 'assistant', reasoning, text, calls: withIds(calls, request.messages) },
+      message: { role: 'assistant', reasoning, text, calls: withUniqueIds(calls, request.messages) },
       stop: stop === 'end' ? 'finished' : 'cut_off',
       usage,
     };

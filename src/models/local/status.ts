@@ -6,8 +6,6 @@ export interface EmbeddedStatus {
   model: string;
   /** What first use still has to fetch, runtime and weights together. 0 when both are there. */
   downloadBytes: number;
-  runtimeInstalled: boolean;
-  modelInstalled: boolean;
 }
 
 /** What using the embedded model would take on this machine. It touches no network and changes nothing. */
@@ -20,7 +18,5 @@ export async function describeEmbedded(dataDir: string): Promise<EmbeddedStatus>
   return {
     model: entry.name,
     downloadBytes: (downloaded ? 0 : entry.bytes) + (runtimeInstalled ? 0 : RUNTIME_BYTES),
-    runtimeInstalled,
-    modelInstalled: downloaded !== undefined,
   };
 }

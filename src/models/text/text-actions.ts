@@ -46,10 +46,7 @@ function withBlocksAsCalls(reply: Reply, { tools, messages }: ModelRequest, mode
     // Calls that the server made all the same come after the text, and so after its blocks.
     const dropped = [...reading.dropped, ...message.calls];
     const isWhole = !reading.isCut && dropped.length + reading.takenBack.length === 0;
-    const calls = withUniqueIds(
-      reading.calls.map((call) => ({ id: '', ...call })),
-      messages,
-    );
+    const calls = withUniqueIds(reading.calls, messages);
     const changes = { text: reading.thought.slice(earlier.length), calls };
     // These blocks are complete, wherever the rest was cut off.
     return { ...reply, stop: 'finished', message: recorded(changes, isWhole, noteOn({ ...reading, dropped })) };

@@ -190,14 +190,10 @@ describe.skipIf(process.platform === 'win32')('installing the runtime', () => {
     const dataDir = tempFolder();
     const before = await describeEmbedded(dataDir);
     const bytes = CATALOGUE.find(({ name }) => name === before.model)?.bytes ?? Number.NaN;
-    expect(before).toMatchObject({
-      downloadBytes: bytes + RUNTIME_BYTES,
-      runtimeInstalled: false,
-      modelInstalled: false,
-    });
+    expect(before.downloadBytes).toBe(bytes + RUNTIME_BYTES);
     await ensureRuntime(dataDir, fakeNpm(INSTALLS));
     putInPlace(dataDir, LAST);
-    const after = { model: LAST.name, downloadBytes: 0, runtimeInstalled: true, modelInstalled: true };
+    const after = { model: LAST.name, downloadBytes: 0 };
     expect(await describeEmbedded(dataDir)).toEqual(after);
   });
 });

@@ -2,7 +2,6 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Message } from '../../../src/core/messages.ts';
 import type { Delta, Reply } from '../../../src/core/model.ts';
-import { withIds } from '../../../src/models/local/calls.ts';
 import type { Dialect } from '../../../src/models/local/dialect.ts';
 import type { Completion, CompletionRequest, Engine } from '../../../src/models/local/engine.ts';
 import { readProse } from '../../../src/models/local/prose.ts';
@@ -14,7 +13,7 @@ import { FREE, GUIDED, THINKING } from './dialects.ts';
 import { assistant, resultOf, TOOLS, user } from './fixtures.ts';
 
 const READ = '{"name": "read", "arguments": {"path": "a.txt"}}';
-const READ_CALL = { id: 'call_1', name: 'read', arguments: '{"path": "a.txt"}' };
+const READ_CALL = { id: 'call00001', name: 'read', arguments: '{"path": "a.txt"}' };
 
 type Scripted = string | { text: string; stop: Completion['stop'] };
 
@@ -100,8 +99,8 @@ describe('a reply', () => {
     const calls = `\n{"name": "write", "arguments": ${write}}\n</tool_call>\n<tool_call>\n${READ}\n</tool_call>`;
     const { reply } = await play(FREE, ['<tool_call>', calls]);
     expect(reply.message.calls).toEqual([
-      { id: 'call_1', name: 'write', arguments: write },
-      { ...READ_CALL, id: 'call_2' },
+      { id: 'call00001', name: 'write', arguments: write },
+      { ...READ_CALL, id: 'call00002' },
     ]);
   });
 
@@ -133,7 +132,7 @@ describe('a reply', () => {
   });
 
   it('cannot use a tool that has just given the same result to the same call again', async () => {
-    const again = { ...READ_CALL, id: 'call_2' };
+    const again = { ...READ_CALL, id: 'call00002' };
     const history = (second: string) => [
       user('Task'),
       ...[assistant({ calls: [READ_CALL] }), resultOf(READ_CALL, 'same, in 9 ms')],
@@ -146,12 +145,6 @@ describe('a reply', () => {
     const moving = await play(GUIDED, script, {}, history('different'));
     expect(moving.asked[2]?.grammar).toContain(String.raw`\"name\": \"read\"`);
   });
-});
-
-it('numbers calls past every id in the conversation', () => {
-  const history = [assistant({ calls: ['call_7', 'toolu_9', 'call_2'].map((id) => ({ ...READ_CALL, id })) })];
-  const call = { name: 'list', arguments: '{}' };
-  expect(withIds([call, call], history).map(({ id }) => id)).toEqual(['call_8', 'call_9']);
 });
 
 it('reads the same prose however it is split', () => {
