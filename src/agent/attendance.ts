@@ -2,6 +2,7 @@
 import type { Errand, LiveEvent, RunEvent } from '../core/events.ts';
 import type { Guard } from '../core/guard.ts';
 import type { Said } from '../core/messages.ts';
+import type { Ending } from '../core/outcome.ts';
 import type { RunState } from '../core/run-state.ts';
 import type { Approver } from '../loop/approvals.ts';
 import type { Inbox } from '../loop/hear-user.ts';
@@ -29,3 +30,10 @@ export type Keep = <Kept extends { close?(): unknown }>(
   key: string,
   open: () => Promise<Kept>,
 ) => Promise<Kept>;
+
+/** It ends a run between two steps, or ahead of a call, only for the next one to go on under the new settings. */
+export const SETTINGS_CHANGED: Ending = {
+  outcome: 'needs_user',
+  reason: 'settings_changed',
+  message: 'The settings changed.',
+};

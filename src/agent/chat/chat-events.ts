@@ -2,10 +2,10 @@
 import { decodeText } from '../../core/encoding.ts';
 import type { EventOf, LiveEvent, RunEvent } from '../../core/events.ts';
 import { MIB } from '../../core/format.ts';
-import type { Ending } from '../../core/outcome.ts';
 import { NEW_RUN, nextState, type RunState, repliesOf, spendSince } from '../../core/run-state.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { usedSince } from '../../core/tree.ts';
+import { SETTINGS_CHANGED } from '../attendance.ts';
 import type { RunResult } from '../events/event-schema.ts';
 import { toPublic } from '../events/public-events.ts';
 import { publicUsage, publicWorker, toResult } from '../events/public-result.ts';
@@ -13,13 +13,6 @@ import { toTeamEvent } from '../events/team-events.ts';
 import type { ChatEvent } from './chat.ts';
 
 export const MOST_DIFF_BYTES = MIB;
-
-/** It ends a run between two steps, or ahead of a call, only for the next one to go on under the new settings. */
-export const SETTINGS_CHANGED: Ending = {
-  outcome: 'needs_user',
-  reason: 'settings_changed',
-  message: 'The settings changed.',
-};
 
 /** Whether this is a request whose price is unknown. */
 export function isUnpriced(event: RunEvent | LiveEvent): boolean {

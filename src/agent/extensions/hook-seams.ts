@@ -11,7 +11,7 @@ import type { Session } from '../../extensions/hooks/session.ts';
 import type { Extension } from '../../loop/extension.ts';
 import type { FileWatch } from '../../loop/parts.ts';
 import type { Run } from '../../loop/run.ts';
-import { SETTINGS_CHANGED } from '../chat/chat-events.ts';
+import { SETTINGS_CHANGED } from '../attendance.ts';
 import { hasPerson } from '../events/listeners.ts';
 import type { Surroundings } from './surroundings.ts';
 
