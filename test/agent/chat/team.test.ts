@@ -78,7 +78,7 @@ test("a worker's edit is shown as a patch, and a grant for it holds in the next 
   expect([p.text('g'), result.cost_usd, chat.status().turnCostUsd]).toEqual(['2', null, null]);
 });
 
-test('a workflow asks, an unpriced worker makes the cost unknown, and a fault is worded for a conversation', async () => {
+test('a workflow asks, an unpriced worker makes the cost unknown, and a fault names no command', async () => {
   const source = `export default async (flow) => {
     await flow.llm('guess', 'Guess');
     throw new Error(await flow.ask('name', 'Which name?'));
@@ -87,5 +87,5 @@ test('a workflow asks, an unpriced worker makes the cost unknown, and a fault is
   expect(await say('Go')).toMatchObject({ reason: 'question', message: 'Which name?', steps: 1, cost_usd: null });
   expect(chat.status()).toMatchObject({ isUnfinished: false, turnCostUsd: null });
   const { message, workers } = await say('Bob');
-  expect([message, workers]).toEqual([expect.stringMatching(/threw: Bob .*and go on\.$/s), []]);
+  expect([message, workers]).toEqual([expect.stringMatching(/threw: Bob .*are kept\.$/s), []]);
 });
