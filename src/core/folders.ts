@@ -15,3 +15,6 @@ export function userFolders(env: Variables, home = env.HOME || env.USERPROFILE |
     `${value?.startsWith('/') ? value : `${home}/${fallback}`}/pawl`;
   return { config: xdg(env.XDG_CONFIG_HOME, '.config'), data: xdg(env.XDG_DATA_HOME, '.local/share') };
 }
+
+/** With a leading `~` spelled out, as a shell would. */
+export const withHome = (path: string, home: string) => path.replace(/^~(?=\/|$)/, () => home);

@@ -50,6 +50,9 @@ test('trust lasts until what the settings say changes, on a resume too', async (
   p.write(config({ permissions: { allow: ['net:*'] } }));
   expect(await allowed()).toBe('');
   expect((await pawl(p, ['resume', '--last', 'More.'])).stderr).toContain('has changed since you trusted it');
+  // As the warning of this command says to.
+  await pawl(p, ['permissions', '--trust']);
+  expect(await allowed()).toContain('net:*');
 });
 
 test('a resumed run gives back what it had on trust that has been withdrawn', async () => {

@@ -39,6 +39,8 @@ test.each([
   ['pawl doctor --model local/', ['local/default']],
   ['pawl run --tools search,s', ['search,stop', 'search,skill']],
   ['pawl completion ', ['bash', 'zsh', 'fish']],
+  ['pawl permissions f', ['forget']],
+  ['pawl mcp log', ['login', 'logout']],
   ['pawl fork --into ', 'folders'],
   ['pawl run --workflow ', 'files'],
   ['pawl --strategy r', ['react', 'reflexion', 'ralph']],

@@ -3,16 +3,17 @@
 import type { StopReason } from '@agentclientprotocol/sdk';
 import type { RunResult } from '../../agent/events/event-schema.ts';
 import { PawlError } from '../../core/errors.ts';
+import { isSuccess } from '../../core/outcome.ts';
 import { withNextInConversation } from '../common/next-step.ts';
 import { markdownReceipt } from '../common/receipt.ts';
 import { literal } from './markdown.ts';
 
 /** The turn's last message. One that only talked, looked or planned needs no receipt. */
 export function lastWordsOf(result: RunResult, hasChecked: boolean): string | undefined {
-  const { outcome, reason, message, changed_files: files } = result;
+  const { reason, message, changed_files: files } = result;
   if (hasChecked || files.length) return markdownReceipt(withNextInConversation(result));
   if (reason === 'question') return literal(message);
-  const isQuiet = outcome === 'verified' || outcome === 'unverified' || reason === 'plan_proposed';
+  const isQuiet = isSuccess(result) || reason === 'plan_proposed';
   return isQuiet ? undefined : markdownReceipt(withNextInConversation(result));
 }
 

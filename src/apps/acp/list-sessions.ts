@@ -2,8 +2,9 @@ import type { ListSessionsRequest, ListSessionsResponse } from '@agentclientprot
 import { workspaceAt } from '../../agent/setup.ts';
 import { attempt, usageError } from '../../core/errors.ts';
 import type { RunHeader } from '../../core/store.ts';
+import { openStore } from '../common/open-store.ts';
 import { titledRuns } from '../common/titled-runs.ts';
-import { absolute, openStore } from './sessions.ts';
+import { absolute } from './sessions.ts';
 
 const PAGE = 50;
 

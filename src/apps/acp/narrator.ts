@@ -1,10 +1,11 @@
 // Turns what happens in a conversation into the protocol's updates, live and in a replay alike.
+
 import { randomUUID } from 'node:crypto';
 import type { ChatEvent, Heard } from '../../agent/chat/chat.ts';
 import { clip, formatBytes, formatDuration, oneLine } from '../../core/format.ts';
 import { fenced } from '../common/markdown.ts';
 import { describeStatus } from '../common/receipt.ts';
-import { describeCompaction, PURPOSES } from '../common/steps.ts';
+import { CUT_OFF, describeCompaction, describeRetry, describeTakeover, PURPOSES } from '../common/steps.ts';
 import { isOfTeam } from '../common/team.ts';
 import { visible } from '../common/text.ts';
 import type { Block } from '../common/ui.ts';
@@ -96,14 +97,11 @@ export function createNarrator(post: Post, workspace: string) {
         return;
       case 'retry': {
         const voided = messages.endReply() ? `${VOIDED} ` : '';
-        return print({
-          type: 'warning',
-          text: `${voided}${event.message} Retrying in ${formatDuration(event.delay_ms)}.`,
-        });
+        return print({ type: 'warning', text: voided + describeRetry(event) });
       }
       case 'reply':
         messages.finishReply(event);
-        if (event.stop === 'cut_off') print({ type: 'warning', text: 'The reply was cut off at the output limit.' });
+        if (event.stop === 'cut_off') print({ type: 'warning', text: CUT_OFF });
         cards.forgetFinished();
         for (const call of event.calls) cards.add(describeTool(call, workspace), 'pending');
         return;
@@ -143,7 +141,7 @@ export function createNarrator(post: Post, workspace: string) {
       case 'compaction':
         return print({ type: 'note', text: describeCompaction(event) });
       case 'model_changed':
-        return print({ type: 'warning', text: `${event.model} takes over. ${event.why}` });
+        return print({ type: 'warning', text: describeTakeover(event) });
       case 'warning':
         return print({ type: 'warning', text: event.message });
       case 'turn_ended':

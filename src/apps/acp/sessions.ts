@@ -1,18 +1,17 @@
 // The conversations that the editor has open. A session's id is its run's.
+
 import { isAbsolute } from 'node:path';
 import type { AgentContext } from '@agentclientprotocol/sdk';
 import type { ChatOptions } from '../../agent/chat/chat.ts';
-import { foldersFor, workspaceAt } from '../../agent/setup.ts';
+import { workspaceAt } from '../../agent/setup.ts';
 import { usageError } from '../../core/errors.ts';
 import { takeTurns } from '../../core/timing.ts';
-import { fileStore } from '../../journal/file-store.ts';
+import { openStore } from '../common/open-store.ts';
 import { openSession, type Session } from './session.ts';
 
 export class UnknownSession extends Error {}
 
 export type Sessions = ReturnType<typeof createSessions>;
-
-export const openStore = () => fileStore(foldersFor(process.env).data);
 
 export function absolute(cwd: string): string {
   if (isAbsolute(cwd)) return cwd;

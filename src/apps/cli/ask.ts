@@ -12,6 +12,8 @@ const TERMINAL = '/dev/tty';
 /** Gives the line that was typed, in lower case; undefined at the end of input or once the signal is aborted. */
 export type Prompt = (question: string, signal: AbortSignal) => Promise<string | undefined>;
 
+export const isYes = (typed: string | undefined) => typed === 'y' || typed === 'yes';
+
 /** Undefined where nobody is there. Standard input that carried the task is spent, but the terminal may remain. */
 export function findPrompt(isStdinSpent: boolean): Prompt | undefined {
   if (!isatty(2) || !(isatty(0) || isStdinSpent)) return undefined;

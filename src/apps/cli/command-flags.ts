@@ -25,7 +25,7 @@ export const FLAGS = {
   diff: { last: 'switch', stat: 'switch' },
   undo: { last: 'switch', to: 'value', redo: 'switch', 'dry-run': 'switch' },
   replay: { last: 'switch' },
-  permissions: {},
+  permissions: { trust: 'switch' },
   runs: { all: 'switch', stats: 'switch' },
   export: { last: 'switch', format: 'value', output: 'value' },
   show: { last: 'switch', request: 'value', full: 'switch', receipt: 'switch' },

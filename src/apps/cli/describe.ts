@@ -6,11 +6,9 @@ import type { Outcome } from '../../core/outcome.ts';
 import type { Store } from '../../core/store.ts';
 import { nextCommand } from '../common/next-step.ts';
 import { describeStatus, describeTotals, sectionsOf } from '../common/receipt.ts';
-import { describeCompaction, lastLines, PURPOSES } from '../common/steps.ts';
+import { describeCompaction, describeTakeover, lastLines, PURPOSES, type Public } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
 import type { Screen, Style } from './terminal.ts';
-
-export type Public<Type extends AgentEvent['type']> = Extract<AgentEvent, { type: Type }>;
 
 export function styleOf(outcome: Outcome | string): Style {
   if (outcome === 'verified') return 'green';
@@ -54,7 +52,7 @@ export function printOuterLoop(screen: Screen, event: AgentEvent, outputLines: n
     case 'compaction':
       return screen.line(describeCompaction(event), 'dim');
     case 'model_changed':
-      return screen.line(`${event.model} takes over. ${event.why}`, 'yellow');
+      return screen.line(describeTakeover(event), 'yellow');
     case 'warning':
       return screen.line(`Warning: ${event.message}`, 'yellow');
     default:

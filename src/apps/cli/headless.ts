@@ -6,6 +6,7 @@ import { MIB } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { EXIT_CODES } from '../../core/outcome.ts';
 import { abortOnSignals } from '../common/signals.ts';
+import type { Prompt } from './ask.ts';
 import { printNextStep, printResult } from './describe.ts';
 import type { Flags } from './flags.ts';
 import { createProgress } from './progress.ts';
@@ -34,10 +35,7 @@ export async function runHeadless(session: Session): Promise<number> {
   const mayAsk = first.settings.approve !== 'auto' || !first.model;
   const asking = mayAsk ? await import('./ask.ts') : undefined;
   const prompt = asking?.findPrompt(isStdinSpent);
-  const needsTrust = flags.has('trust') || prompt !== undefined;
-  const isNowTrusted =
-    needsTrust && (await (await import('./trust.ts')).settleTrust(first, flags.has('trust') || prompt, signal));
-  const setup = isNowTrusted ? setUpAgain() : first;
+  const setup = (await comesToTrust(first, flags, prompt, signal)) ? setUpAgain() : first;
   setup.model ??= await (await import('./offer-embedded.ts')).offerEmbedded(setup.folders.data, prompt, signal);
   setup.onApproval = prompt && asking?.createApprover(prompt);
   setup.onEvent = flags.has('json') ? jsonListener() : createProgress(waiting);
@@ -57,6 +55,11 @@ export async function runHeadless(session: Session): Promise<number> {
   }
   if (isMissingCheck) stderr.line('A check is required, so this counts as a failure.', 'red');
   return exitCode;
+}
+
+async function comesToTrust(setup: Setup, flags: Flags, prompt: Prompt | undefined, signal: AbortSignal) {
+  if (flags.has('trust')) return (await import('./trust.ts')).rememberTrust(setup).then(() => true);
+  return prompt !== undefined && (await import('./trust.ts')).askForTrust(setup, prompt, signal);
 }
 
 function jsonListener(): (event: AgentEvent) => void {

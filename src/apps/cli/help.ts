@@ -180,11 +180,13 @@ Example:
   pawl replay --last
 `;
 
-const permissions = `Usage: pawl permissions [list] [--json] [-C DIR]
+const permissions = `Usage: pawl permissions [list] [--trust] [--json] [-C DIR]
        pawl permissions forget RULE...|trust
 
 Lists the rules that hold in this project, and marks those that you saved from a question.
 forget removes saved rules. "trust" withdraws trust in the project's settings.
+
+  --trust        Trust the project's settings as they are, until they change
 
 Example:
   pawl permissions forget net:registry.npmjs.org
@@ -324,7 +326,7 @@ edit opens one note, or all of the project's, in $VISUAL or $EDITOR.
   --user                Your notes for all projects, and only those
   --episodes            Episodes, and only those
   --all                 list: notes and episodes. forget: this project's notes and episodes
-  --trust               Use the embedding model that this project's settings name
+  --trust               Trust the project's settings, such as its embedding model
   --json                One JSON object for each entry
   -C DIR                The project
 

@@ -3,8 +3,8 @@ import { readState, saveState } from '../../agent/settings/machine-state.ts';
 import { messageOf, usageError } from '../../core/errors.ts';
 import { describeEmbedded } from '../../models/local/status.ts';
 import { describeDownload, EMBEDDED } from '../common/first-run/embedded.ts';
-import type { Prompt } from './ask.ts';
-import { stderr } from './terminal.ts';
+import { isYes, type Prompt } from './ask.ts';
+import { stderr, warn } from './terminal.ts';
 
 /** For a user with no model and no key. Nothing is downloaded without a yes, which is asked for once. */
 export async function offerEmbedded(
@@ -23,9 +23,9 @@ export async function offerEmbedded(
     const answer = await prompt('Download it? [y/N]', signal);
     // An interrupt is left for the run to report.
     if (signal.aborted) return EMBEDDED;
-    if (answer === 'y' || answer === 'yes') {
+    if (isYes(answer)) {
       await saveState(dataFolder, () => ({ acceptedEmbeddedModel: true })).catch((error) => {
-        stderr.line(`Warning: your answer could not be remembered: ${messageOf(error)}`, 'yellow');
+        warn(`your answer could not be remembered: ${messageOf(error)}`);
       });
       return EMBEDDED;
     }

@@ -1,19 +1,26 @@
 // A run as it happens, for a person, on stderr.
+
 import type { AgentEvent } from '../../agent/events/event-schema.ts';
-import { count, formatBytes, formatDuration } from '../../core/format.ts';
+import { formatBytes } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { describePlan } from '../../core/plan.ts';
 import { describeContext } from '../common/spend.ts';
-import { describeCall, lastLines } from '../common/steps.ts';
+import {
+  CUT_OFF,
+  describeCall,
+  describeLookup,
+  describeRetry,
+  isLookup,
+  lastLines,
+  type Public,
+} from '../common/steps.ts';
 import { indented } from '../common/text.ts';
-import { type Public, printOuterLoop, printStart } from './describe.ts';
+import { printOuterLoop, printStart } from './describe.ts';
 import { stderr } from './terminal.ts';
 
 const OUTPUT_LINES = 6;
 const CHECK_LINES = 15;
 const BAR_WIDTH = 24;
-/** Their output is for the model. A person needs only to know how much there was. */
-const LOOKUPS = ['read', 'search', 'list'];
 
 /** `waiting` are the calls that a resumed run begins with. */
 export function createProgress(waiting: readonly ToolCall[] = []): (event: AgentEvent) => void {
@@ -37,10 +44,10 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
     lastAnnounced = callId;
   }
 
-  function showOutcome({ call_id, name, status, output, plan }: Public<'tool_finished'>): void {
+  function showOutcome(event: Public<'tool_finished'>): void {
+    const { call_id, status, output, plan } = event;
     announce(call_id);
-    const isLookup = status === 'ok' && LOOKUPS.includes(name) && output.includes('\n');
-    const summary = isLookup ? count(output.split('\n').length, 'line') : lastLines(output, OUTPUT_LINES);
+    const summary = describeLookup(event) ?? lastLines(output, OUTPUT_LINES);
     stderr.line(indented(plan ? describePlan(plan) : summary, '    '), status === 'ok' ? 'dim' : 'yellow');
   }
 
@@ -69,7 +76,7 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
       case 'reply':
         if (streaming === undefined) stream('text', event.text);
         stderr.endLine();
-        if (event.stop === 'cut_off') stderr.line('The reply was cut off at the output limit.', 'yellow');
+        if (event.stop === 'cut_off') stderr.line(CUT_OFF, 'yellow');
         showContext(event);
         calls = new Map(event.calls.map((call) => [call.call_id, describeCall(call)]));
         lastAnnounced = undefined;
@@ -77,11 +84,11 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
       case 'inner_call':
         return void calls.set(event.call_id, `tools.${describeCall(event)}`);
       case 'tool_started':
-        return LOOKUPS.includes(event.name) ? undefined : announce(event.call_id);
+        return isLookup(event.name) ? undefined : announce(event.call_id);
       case 'tool_finished':
         return showOutcome(event);
       case 'retry':
-        return stderr.line(`${event.message}\nRetrying in ${formatDuration(event.delay_ms)}.`, 'yellow');
+        return stderr.line(describeRetry(event), 'yellow');
       default:
         return printOuterLoop(stderr, event, CHECK_LINES);
     }

@@ -76,3 +76,7 @@ export const stderr = screen('stderr');
 export function printJson(value: object): void {
   stdout.write(`${JSON.stringify(value).replace(/[\u2028\u2029]/g, escaped)}\n`);
 }
+
+export function warn(...messages: string[]): void {
+  for (const message of messages) stderr.line(`Warning: ${message}`, 'yellow');
+}

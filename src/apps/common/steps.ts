@@ -1,8 +1,10 @@
 // Words for the things that happen in a run.
 import type { AgentEvent } from '../../agent/events/event-schema.ts';
-import { clip, count, oneLine } from '../../core/format.ts';
+import { clip, count, formatDuration, oneLine } from '../../core/format.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import { grouped } from './spend.ts';
+
+export type Public<Type extends AgentEvent['type']> = Extract<AgentEvent, { type: Type }>;
 
 const MAIN_ARGUMENTS = new Map([
   ['skill', ['name']],
@@ -33,6 +35,22 @@ export function lastLines(output: string, most: number): string {
   return [...hidden, ...lines.slice(-most).map((line) => clip(line, 200))].join('\n');
 }
 
+/** Their output is for the model. A person needs only to know how much there was. */
+export const isLookup = (name: string) => ['read', 'search', 'list'].includes(name);
+
+/** What stands for the output of a lookup that found more than a line. */
+export const describeLookup = ({ name, status, output }: Public<'tool_finished'>) =>
+  status === 'ok' && isLookup(name) && output.includes('\n')
+    ? count(output.trimEnd().split('\n').length, 'line')
+    : undefined;
+
+export const CUT_OFF = 'The reply was cut off at the output limit.';
+
+export const describeRetry = ({ message, delay_ms }: Public<'retry'>) =>
+  `${message}\nRetrying in ${formatDuration(delay_ms)}.`;
+
+export const describeTakeover = ({ model, why }: Public<'model_changed'>) => `${model} takes over. ${why}`;
+
 export const PURPOSES = {
   start: 'On the starting code',
   original_tests: 'With the original tests',
@@ -52,7 +70,7 @@ const CAUSES = {
   near_limit: 'The context is nearly full',
 };
 
-export function describeCompaction(event: Extract<AgentEvent, { type: 'compaction' }>): string {
+export function describeCompaction(event: Public<'compaction'>): string {
   const sizes = `${grouped(event.tokens_before)} to ${grouped(event.tokens_after)} tokens`;
   return `${CAUSES[event.cause]}: ${METHODS[event.method]}, from ${sizes}.`;
 }

@@ -1,7 +1,7 @@
 // Words for workers and for a workflow's steps.
 import type { RunResult } from '../../agent/events/event-schema.ts';
 import { count, formatCost, formatDuration, listed } from '../../core/format.ts';
-import type { Outcome } from '../../core/outcome.ts';
+import { isSuccess, type Outcome } from '../../core/outcome.ts';
 import type { Doing } from '../../core/tree.ts';
 import { grouped } from './spend.ts';
 import { describeCall } from './steps.ts';
@@ -69,7 +69,7 @@ export function endOf({ member, failure }: Extract<News, { type: 'ended' }>): En
   if (isPaused) return { ...end, verdict: 'neutral', word, use };
   const fate = leftIn ? `Not merged, and kept in ${leftIn}` : 'Changed';
   // The worker may have ended well, and its answer been of no use.
-  const isOverruled = verdict === 'bad' && (outcome === 'verified' || outcome === 'unverified');
+  const isOverruled = verdict === 'bad' && outcome !== null && isSuccess({ outcome });
   return {
     verdict: reason === 'question' ? 'neutral' : verdict,
     word: isOverruled ? end.word : word,

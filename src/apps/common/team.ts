@@ -1,6 +1,8 @@
 // The tree of a run's workflow operations and workers, as a fold over their events. Each app draws it in its own way.
+
 import type { TeamEvent } from '../../agent/events/team-events.ts';
 import { isObject, type Json } from '../../core/json.ts';
+import { isSuccess } from '../../core/outcome.ts';
 import { type Doing, nameUnder } from '../../core/tree.ts';
 
 type Of<Type extends TeamEvent['type']> = Extract<TeamEvent, { type: Type }>;
@@ -95,7 +97,7 @@ export function followTeam(team: Team, event: TeamEvent, now: number): [Team, Ne
       const member = { ...known, worker: event, doing: undefined };
       // The operation has the last word: an answer may yet fail to fit its schema.
       if (member.id !== event.run_id && !event.is_paused) return [put(team, member)];
-      const isFailure = !event.is_paused && event.outcome !== 'verified' && event.outcome !== 'unverified';
+      const isFailure = !event.is_paused && !(event.outcome && isSuccess({ outcome: event.outcome }));
       const failure = isFailure ? event.message : undefined;
       return [marked(without(team, member), member, 'pending'), { type: 'ended', member, failure }];
     }

@@ -5,7 +5,7 @@ import { marked } from 'marked';
 import { expect, test } from 'vitest';
 import { remember } from '../../../src/agent/settings/machine-state.ts';
 import { commandsFor } from '../../../src/apps/common/commands/all.ts';
-import { markdownTranscript } from '../../../src/apps/common/markdown-transcript.ts';
+import { markdownTranscript } from '../../../src/apps/common/export/transcript.ts';
 import { serve } from '../../support/command.ts';
 import { bash, DONE, write } from '../../support/play.ts';
 import { project, REPOSITORY } from '../../support/project.ts';

@@ -3,6 +3,7 @@
 import { isatty } from 'node:tty';
 import { usageError } from '../../../core/errors.ts';
 import { EXIT_CODES } from '../../../core/outcome.ts';
+import { openStore } from '../../common/open-store.ts';
 import { CHAT_FLAGS } from '../command-flags.ts';
 import { refuseBoth } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
@@ -30,6 +31,6 @@ export async function command(args: string[]): Promise<number> {
 }
 
 async function runIdIn(flags: Flags): Promise<string> {
-  const { findRun, openStore } = await import('../stored-runs.ts');
+  const { findRun } = await import('../stored-runs.ts');
   return (await findRun(openStore(), { ...flags, positionals: flags.values('resume').slice(-1) })).id;
 }

@@ -1,17 +1,18 @@
 import { runDiff } from '../../../agent/runs/run-diff.ts';
 import { foldersFor } from '../../../agent/setup.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';
 import { printPatch } from '../patch.ts';
-import { findRun, openStore, warn } from '../stored-runs.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
+import { findRun } from '../stored-runs.ts';
+import { printJson, stderr, stdout, warn } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('diff', args, FLAGS.diff);
   const store = openStore();
   const { id } = await findRun(store, flags);
   const { files, warnings } = await runDiff(store, id, { folders: foldersFor(process.env), env: process.env });
-  warn(warnings);
+  warn(...warnings);
 
   for (const { path, status, added, removed, patch } of files) {
     if (flags.has('json')) printJson({ type: 'file_diff', path, status, added, removed, patch });

@@ -17,11 +17,12 @@ import { loadInstructions } from '../../../extensions/instructions.ts';
 import { withoutSecrets } from '../../../extensions/secrets.ts';
 import { describeEmbedded } from '../../../models/local/status.ts';
 import { PROVIDERS } from '../../../models/providers.ts';
+import { EMBEDDED } from '../../common/first-run/embedded.ts';
 import { describeModelSource } from '../../common/first-run/remember.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';
 import { printJson, stdout } from '../terminal.ts';
-import { listPrograms } from './doctor-programs.ts';
+import { listPrograms } from './doctor/programs.ts';
 
 type Finding = { status: 'ok' | 'note' | 'problem'; detail: string };
 
@@ -115,7 +116,7 @@ async function model(setup: Setup): Promise<Finding> {
   if (id?.endsWith('.gguf') && id.startsWith('local//')) {
     return existsSync(id.slice('local/'.length)) ? ok(id) : problem(`${id}: there is no such file.`);
   }
-  if (!id || id === 'local/default') {
+  if (!id || id === EMBEDDED) {
     const { model: name, downloadBytes } = await describeEmbedded(setup.folders.data);
     const lead = id ? '' : "None is set, and no provider's key was found. ";
     if (downloadBytes === 0) return ok(`${lead}The embedded ${name} is installed.`);

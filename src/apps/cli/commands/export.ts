@@ -6,12 +6,13 @@ import { attempt, messageOf, PawlError, usageError } from '../../../core/errors.
 import { shortPath } from '../../../core/format.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { exportRun, FORMATS, type Format, formatOfFile, isFormat } from '../../common/export/formats.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { pathIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { printPatch } from '../patch.ts';
-import { findRun, openStore, warn } from '../stored-runs.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
+import { findRun } from '../stored-runs.ts';
+import { printJson, stderr, stdout, warn } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('export', args, FLAGS.export);
@@ -26,7 +27,7 @@ export async function command(args: string[]): Promise<number> {
   const text =
     format === 'html'
       ? await (await import('../../viewer/html.ts')).viewerHtml(store, id, folders)
-      : await exportRun(format, { store, folders, env: process.env }, id, (message) => warn([message]));
+      : await exportRun(format, { store, folders, env: process.env }, id, warn);
   if (!text) stderr.line(format === 'patch' ? 'This run leaves no file changed.' : 'This run made no calls.');
 
   if (output === undefined) print(text, format);

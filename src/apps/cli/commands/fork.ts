@@ -2,11 +2,12 @@ import { checkFork, forkRun } from '../../../agent/runs/fork-run.ts';
 import { loadRun, requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { foldersFor } from '../../../agent/setup.ts';
 import { checkTask } from '../../../agent/task.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { pathIn, stepIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { optionsOf } from '../run-options.ts';
-import { findRunAndWords, openStore, snapshotsFor } from '../stored-runs.ts';
+import { findRunAndWords, snapshotsFor } from '../stored-runs.ts';
 import { stderr } from '../terminal.ts';
 import { resume } from './resume.ts';
 

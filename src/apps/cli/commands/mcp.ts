@@ -1,10 +1,9 @@
-import { setUp } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { FLAGS } from '../command-flags.ts';
 import { refuseStray } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
-import { settleTrust } from '../trust.ts';
+import { setUpFrom } from '../trust.ts';
 import { add, remove } from './mcp/edit.ts';
 import { list } from './mcp/list.ts';
 import { login, logout } from './mcp/login.ts';
@@ -28,8 +27,7 @@ export async function command(args: string[]): Promise<number> {
   if (action !== 'add') refuseStray(flags, ['transport', 'env', 'header'], 'pawl mcp add');
   if (action !== 'add' && action !== 'remove') refuseStray(flags, ['scope'], 'pawl mcp add, and pawl mcp remove');
 
-  const setup = setUp({ cwd: flags.value('C'), trust: flags.has('trust') });
-  if (flags.has('trust')) await settleTrust(setup, true, new AbortController().signal);
+  const setup = await setUpFrom(flags);
   await ACTIONS[action as keyof typeof ACTIONS](setup, words, flags);
   return 0;
 }

@@ -1,16 +1,16 @@
 import { type Keeper, openKeeper } from '../../../agent/extensions/memory-keeper.ts';
-import { setUp } from '../../../agent/setup.ts';
 import { messageOf, PawlError, usageError } from '../../../core/errors.ts';
 import { count } from '../../../core/format.ts';
 import type { Entry } from '../../../extensions/memory/entry.ts';
 import { oneOf } from '../../common/commands/command.ts';
 import { IS_OFF, kindOf } from '../../common/commands/memory.ts';
+import { editExternally } from '../../common/external-editor.ts';
 import { indented } from '../../common/text.ts';
 import { FLAGS } from '../command-flags.ts';
 import { refuseStray } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
-import { warn } from '../stored-runs.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
+import { printJson, stderr, stdout, warn } from '../terminal.ts';
+import { setUpFrom } from '../trust.ts';
 
 /** Long enough to download a model, and to embed all that a run has no time for. */
 const SEARCH_MS = 30 * 60_000;
@@ -73,13 +73,13 @@ export async function command(args: string[]): Promise<number> {
   if (action === 'add') refuseStray(flags, ['episodes'], 'pawl memory list, search and forget');
   if (action !== 'list' && action !== 'forget') refuseStray(flags, ['all'], 'pawl memory list and forget');
   if (flags.has('user') && flags.has('episodes')) throw usageError('Episodes belong to a project. Leave --user out.');
-  const setup = setUp({ cwd: flags.value('C'), trust: flags.has('trust') });
+  const setup = await setUpFrom(flags);
   const warnings = new Set(setup.warnings);
   if (setup.settings.memory === false) warnings.add(IS_OFF);
   try {
     await ACTIONS[action](openKeeper(setup, warnings.add.bind(warnings)), words, flags);
   } finally {
-    warn([...warnings]);
+    warn(...warnings);
   }
   return 0;
 }
@@ -94,7 +94,6 @@ function actionNamed(word: string): keyof typeof ACTIONS {
 }
 
 async function editText(draft: string): Promise<string> {
-  const { editExternally } = await import('../../tui/input/external-editor.ts');
   const { text, problem } = await editExternally(draft, process.env, new AbortController().signal);
   if (problem) throw new PawlError('environment', `${problem} Nothing was changed.`);
   return text && `${text}\n`;

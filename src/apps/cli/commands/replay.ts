@@ -1,10 +1,11 @@
 import { type Difference, replayTree } from '../../../agent/replay/replay.ts';
 import { requireTopRun } from '../../../agent/runs/stored-run.ts';
 import { count } from '../../../core/format.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore, warn } from '../stored-runs.ts';
-import { printJson, stdout } from '../terminal.ts';
+import { findRun } from '../stored-runs.ts';
+import { printJson, stdout, warn } from '../terminal.ts';
 
 const CONTEXT_CHARS = 80;
 
@@ -12,7 +13,7 @@ export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('replay', args, FLAGS.replay);
   const store = openStore();
   const { id } = await requireTopRun(store, await findRun(store, flags));
-  const { requests, isByteExact, difference: found } = await replayTree(store, id, (message) => warn([message]));
+  const { requests, isByteExact, difference: found } = await replayTree(store, id, warn);
   const difference = found ? narrowed(found) : null;
   const compared = isByteExact ? 'bytes' : 'conversations';
 

@@ -6,12 +6,13 @@ import { DURATION, toMilliseconds } from '../../../agent/settings/settings.ts';
 import { usageError } from '../../../core/errors.ts';
 import type { Answer } from '../../../core/guard.ts';
 import type { Store } from '../../../core/store.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { refuseBoth } from '../flag-values.ts';
 import { type Flags, parseFlags } from '../flags.ts';
 import { runHeadless } from '../headless.ts';
 import { optionsOf } from '../run-options.ts';
-import { findRunAndWords, openStore } from '../stored-runs.ts';
+import { findRunAndWords } from '../stored-runs.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('resume', args, FLAGS.resume);

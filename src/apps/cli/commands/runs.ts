@@ -4,12 +4,13 @@ import { usageError } from '../../../core/errors.ts';
 import { clip, formatCost, oneLine } from '../../../core/format.ts';
 import type { Store } from '../../../core/store.ts';
 import { asTyped } from '../../../extensions/skills/heading.ts';
+import { openStore } from '../../common/open-store.ts';
 import { FLAGS } from '../command-flags.ts';
 import { styleOf } from '../describe.ts';
 import { type Flags, parseFlags } from '../flags.ts';
 import { printStats } from '../stats.ts';
-import { openStore, projectIn, runsIn, warn } from '../stored-runs.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
+import { projectIn, runsIn } from '../stored-runs.ts';
+import { printJson, stderr, stdout, warn } from '../terminal.ts';
 
 const NEWEST = 50;
 
@@ -23,7 +24,7 @@ export async function command(args: string[]): Promise<number> {
 }
 
 async function sumUp(store: Store, flags: Flags): Promise<boolean> {
-  const stats = await statsOf(store, flags.has('all') ? undefined : projectIn(flags), (message) => warn([message]));
+  const stats = await statsOf(store, flags.has('all') ? undefined : projectIn(flags), warn);
   if (stats.day.size || flags.has('json')) printStats(stats, flags.has('json'));
   return stats.day.size > 0;
 }

@@ -7,14 +7,15 @@ import { count } from '../../../core/format.ts';
 import { NEW_RUN, nextState } from '../../../core/run-state.ts';
 import type { RunHeader, Store } from '../../../core/store.ts';
 import { findRequest } from '../../../journal/request-log.ts';
+import { openStore } from '../../common/open-store.ts';
 import { markdownReceipt } from '../../common/receipt.ts';
 import { FLAGS } from '../command-flags.ts';
 import { printNextStep } from '../describe.ts';
 import { numberIn, refuseBoth } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore, warn, warnOfDamage } from '../stored-runs.ts';
+import { findRun, warnOfDamage } from '../stored-runs.ts';
 import { createTeamLog } from '../team-log.ts';
-import { printJson, stderr, stdout } from '../terminal.ts';
+import { printJson, stderr, stdout, warn } from '../terminal.ts';
 import { createTranscript } from '../transcript.ts';
 
 export async function command(args: string[]): Promise<number> {
@@ -80,7 +81,7 @@ async function resultOf(store: Store, header: RunHeader): Promise<RunResult> {
     if (event.type === 'run_resumed') result = undefined;
     if (event.type === 'undo_started') wasUndone = event.by === 'undo';
   }
-  if (wasUndone) warn(['This run has been undone since, so the receipt is not of the files as they are now.']);
+  if (wasUndone) warn('This run has been undone since, so the receipt is not of the files as they are now.');
   if (result) return result;
   const next = (await store.isLive(header.id)) ? 'Wait for it.' : `Go on with: pawl resume ${header.id}`;
   throw usageError(`Run ${header.id} has not ended, so it has no receipt. ${next}`);

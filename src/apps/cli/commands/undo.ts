@@ -3,12 +3,13 @@ import { type Undone, undoRun } from '../../../agent/runs/undo-run.ts';
 import { count } from '../../../core/format.ts';
 import type { Journal } from '../../../core/store.ts';
 import { describeUndone } from '../../common/commands/undo.ts';
+import { openStore } from '../../common/open-store.ts';
 import { indented } from '../../common/text.ts';
 import { FLAGS } from '../command-flags.ts';
 import { refuseBoth, stepIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
-import { findRun, openStore, snapshotsFor, warn } from '../stored-runs.ts';
-import { printJson, stdout } from '../terminal.ts';
+import { findRun, snapshotsFor } from '../stored-runs.ts';
+import { printJson, stdout, warn } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {
   const flags = parseFlags('undo', args, FLAGS.undo);
@@ -20,7 +21,7 @@ export async function command(args: string[]): Promise<number> {
   let wasUndone = false;
 
   function work(stored: StoredRun, journal?: Journal): Promise<Undone> {
-    warn(damageWarnings(stored.trail));
+    warn(...damageWarnings(stored.trail));
     wasUndone = stored.state.checkpoints.findLast(({ by }) => by !== 'outside')?.by === 'undo';
     const snapshots = snapshotsFor(stored);
     return undoRun(stored, snapshots, { store, to, journal }).finally(() => snapshots.close());

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { foldersFor } from '../../../agent/setup.ts';
+import { openStore } from '../../common/open-store.ts';
 import { abortOnSignals } from '../../common/signals.ts';
 import { listen } from '../../viewer/listen.ts';
 import { FLAGS } from '../command-flags.ts';
 import { portIn } from '../flag-values.ts';
 import { parseFlags } from '../flags.ts';
 import { openBrowser } from '../open-browser.ts';
-import { findRun, openStore } from '../stored-runs.ts';
+import { findRun } from '../stored-runs.ts';
 import { printJson, stderr, stdout } from '../terminal.ts';
 
 export async function command(args: string[]): Promise<number> {

@@ -8,6 +8,14 @@ import { type Candidate, type Offer, plain, runIds, valuesOf } from './values.ts
 
 const COMMANDS = new Map<string, FlagKinds>(Object.entries(FLAGS));
 
+const ACTIONS: Record<string, string[]> = {
+  completion: [...SCRIPTS.keys()],
+  mcp: ['add', 'list', 'remove', 'login', 'logout'],
+  memory: ['list', 'search', 'add', 'edit', 'forget'],
+  permissions: ['list', 'forget'],
+  serve: ['token'],
+};
+
 /** `line` ends at the cursor. */
 export async function complete(line: string): Promise<Offer> {
   const before = wordsOf(line);
@@ -37,7 +45,7 @@ async function offerFor(before: string[], typed: string): Promise<Offer> {
 
   if (rest.some((word, i) => !word.startsWith('-') && !takesValue(rest[i - 1]))) return [];
   if (!own) return [...commandNames(), { word: 'help' }];
-  if (name === 'completion') return plain([...SCRIPTS.keys()]);
+  if (ACTIONS[name]) return plain(ACTIONS[name]);
   return own.last && !rest.includes('--last') ? runIds(typed, folder) : [];
 }
 

@@ -1,9 +1,11 @@
 // The values that flags and arguments take.
+
 import { homedir } from 'node:os';
 import { belongsTo } from '../../../agent/runs/find-runs.ts';
 import { ACTIONS, STRATEGIES } from '../../../agent/settings/settings.ts';
 import { workspaceAt } from '../../../agent/setup.ts';
 import { attempt } from '../../../core/errors.ts';
+import { withHome } from '../../../core/folders.ts';
 import { clip } from '../../../core/format.ts';
 import { APPROVAL_MODES } from '../../../core/guard.ts';
 import { EFFORTS } from '../../../core/model.ts';
@@ -12,8 +14,9 @@ import { PROVIDERS } from '../../../models/providers.ts';
 import { BUILT_IN, OPTIONAL_TOOLS } from '../../../tools/built-in.ts';
 import { projectRoot } from '../../../workspace/project-root.ts';
 import { FORMATS } from '../../common/export/formats.ts';
+import { EMBEDDED } from '../../common/first-run/embedded.ts';
+import { openStore } from '../../common/open-store.ts';
 import { titledRuns } from '../../common/titled-runs.ts';
-import { openStore } from '../stored-runs.ts';
 
 export interface Candidate {
   word: string;
@@ -54,7 +57,7 @@ const providers = () => [...Object.keys(PROVIDERS), 'local'].map((name) => `${na
 
 const defaultModels = () => [
   ...Object.entries(PROVIDERS).flatMap(([name, { defaultModel }]) => (defaultModel ? `${name}/${defaultModel}` : [])),
-  'local/default',
+  EMBEDDED,
 ];
 
 function toolLists(typed: string): string[] {
@@ -66,7 +69,7 @@ function toolLists(typed: string): string[] {
 
 /** This project's newest runs. */
 export async function runIds(typed: string, folder: string): Promise<Candidate[]> {
-  const here = attempt(() => projectRoot(workspaceAt(folder.replace(/^~(?=\/|$)/, homedir()))));
+  const here = attempt(() => projectRoot(workspaceAt(withHome(folder, homedir()))));
   if (here === undefined) return [];
   const runs = await titledRuns(openStore(), (run) => run.id.startsWith(typed) && belongsTo(here, run), MOST_RUNS);
   return runs.map(({ header, title }) => ({ word: header.id, about: clip(title, 60) }));

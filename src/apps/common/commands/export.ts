@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { codeOf, isMissing, messageOf, usageError } from '../../../core/errors.ts';
+import { withHome } from '../../../core/folders.ts';
 import { shortPath } from '../../../core/format.ts';
 import { exportRun, FORMATS, formatOfFile, isFormat } from '../export/formats.ts';
 import { type BuiltIn, note } from './command.ts';
@@ -14,7 +15,7 @@ export const exportTranscript: BuiltIn = {
     const { runId, workspace, isStored } = chat.status();
     if (!isStored) throw usageError('There is no conversation to export yet.');
     const setup = chat.setup();
-    const given = isFormat(args) ? '' : args.replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=\/)/, () => setup.home);
+    const given = isFormat(args) ? '' : withHome(args.replace(/^(["'])(.*)\1$/, '$2'), setup.home);
     const format = isFormat(args) ? args : formatOfFile(given);
     if (format === 'html') throw usageError(`For a web page, run: pawl export ${runId} --output run.html`);
     const text = await exportRun(format, setup, runId, (message) => note(ui, message));

@@ -2,9 +2,9 @@
 import { pastOf } from '../../../agent/chat/chat-events.ts';
 import type { Store } from '../../../core/store.ts';
 import { code } from '../markdown.ts';
-import { markdownTranscript } from '../markdown-transcript.ts';
 import { visible } from '../text.ts';
 import { type RunTree, readTree, runsOf, type Warn } from './run-tree.ts';
+import { markdownTranscript } from './transcript.ts';
 
 export async function exportMarkdown(store: Store, runId: string, warn?: Warn): Promise<string> {
   const parts: string[] = [];

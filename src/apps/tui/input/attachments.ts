@@ -6,8 +6,6 @@ import { cleaned } from './sequences.ts';
 const MARKER = /\[(?:paste|image) #\d+[^[\]\n]*\]/g;
 const IMAGE_MARKER = /\[image #\d+[^[\]\n]*\]/g;
 
-export type Attachments = ReturnType<typeof createAttachments>;
-
 export function createAttachments() {
   const known = new Map<string, string | Image>();
 

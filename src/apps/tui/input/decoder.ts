@@ -47,8 +47,8 @@ export function createDecoder(emit: (inputs: Input[]) => void) {
 
   function take(arrived: string): void {
     let data = rest + arrived;
-    for (let at = 0; at >= 0; ) {
-      at = data.indexOf(pasted ? PASTE_END : PASTE_START);
+    for (;;) {
+      const at = data.indexOf(pasted ? PASTE_END : PASTE_START);
       if (at < 0) break;
       if (pasted) endPaste(data.slice(0, at));
       else {

@@ -40,7 +40,7 @@ export function createDetours({ display, focus, composer, history, keymap, style
   }
 
   const edit = (text: string, name?: string) =>
-    away(async () => (await import('./external-editor.ts')).editExternally(text, env, signal, name));
+    away(async () => (await import('../../common/external-editor.ts')).editExternally(text, env, signal, name));
 
   const detours: Record<Detour, () => Promise<void>> = {
     async expand() {

@@ -1,9 +1,11 @@
 // Files that a message names: `@path`, `@"a path"`, or an image that was dragged in.
+
 import { readFileSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { imageFrom } from '../../../agent/chat/images.ts';
 import { attempt, usageError } from '../../../core/errors.ts';
+import { withHome } from '../../../core/folders.ts';
 import { escaped, formatBytes, MIB } from '../../../core/format.ts';
 import { parseJson } from '../../../core/json.ts';
 import type { Image } from '../../../core/messages.ts';
@@ -23,11 +25,7 @@ export function mentionOf(path: string): string {
   return `@${JSON.stringify(path).replace(/[\x7f-\x9f\u2028-\u202e\u2066-\u2069]/g, escaped)}`;
 }
 
-const absolute = (path: string, { workspace, home }: Places) =>
-  resolve(
-    workspace,
-    path.replace(/^~(?=\/)/, () => home),
-  );
+const absolute = (path: string, { workspace, home }: Places) => resolve(workspace, withHome(path, home));
 const statOf = (path: string, places: Places) => attempt(() => statSync(absolute(path, places)));
 
 /** Undefined where the path names no image. Throws where it names one that cannot be sent. */

@@ -43,23 +43,20 @@ export function matchPaths(paths: string[], query: string, most: number): string
   const wanted = query.toLowerCase();
   const tiers: string[][] = [[], [], [], []];
   for (const path of paths) {
-    const lower = path.toLowerCase();
-    const name = lower.slice(lower.lastIndexOf('/', lower.length - 2) + 1);
-    const isStart = name.startsWith(wanted) || (wanted.includes('/') && lower.startsWith(wanted));
-    const tier = isStart
-      ? 0
-      : name.includes(wanted)
-        ? 1
-        : lower.includes(wanted)
-          ? 2
-          : hasInOrder(lower, wanted)
-            ? 3
-            : -1;
-    if (path !== query || !path.endsWith('/')) tiers[tier]?.push(path);
+    if (path !== query || !path.endsWith('/')) tiers[tierOf(path.toLowerCase(), wanted)]?.push(path);
   }
   const scattered = tiers.pop()?.slice(0, MAX_RANKED) ?? [];
   const close = tiers.flatMap((tier) => tier.slice(0, most));
   return (close.length < most ? [...close, ...fuzzyFilter(scattered, query, String)] : close).slice(0, most);
+}
+
+/** -1 where it does not match. */
+function tierOf(path: string, wanted: string): number {
+  const name = path.slice(path.lastIndexOf('/', path.length - 2) + 1);
+  if (name.startsWith(wanted) || (wanted.includes('/') && path.startsWith(wanted))) return 0;
+  if (name.includes(wanted)) return 1;
+  if (path.includes(wanted)) return 2;
+  return hasInOrder(path, wanted) ? 3 : -1;
 }
 
 function hasInOrder(text: string, letters: string): boolean {

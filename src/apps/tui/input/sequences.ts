@@ -59,7 +59,7 @@ export function keyOf(data: string): Input {
   return { type: 'key', name: inOrder(name ?? ''), data };
 }
 
-export const MODIFIERS = ['ctrl', 'alt', 'shift', 'super'];
+const MODIFIERS = ['ctrl', 'alt', 'shift', 'super'];
 
 /** The one spelling of a key's name. */
 export function inOrder(name: string): string {

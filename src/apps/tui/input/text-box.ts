@@ -10,8 +10,6 @@ const DRAWN_CURSOR = /\x1b\[7m(.*?)\x1b\[0m/;
 /** So tall that the editor never scrolls. It asks nothing else of a screen. */
 const SCREEN = { terminal: { rows: 1e6 }, requestRender() {} } as unknown as TUI;
 
-export type TextBox = ReturnType<typeof createTextBox>;
-
 export function createTextBox(initial = '') {
   const editor = new Editor(SCREEN, { borderColor: String } as unknown as EditorTheme);
   editor.focused = true;

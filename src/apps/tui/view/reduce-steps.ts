@@ -1,15 +1,15 @@
 // Calls, checks and the user's own commands.
+
 import type { Heard } from '../../../agent/chat/chat.ts';
-import { count, formatDuration } from '../../../core/format.ts';
+import { formatDuration } from '../../../core/format.ts';
 import { describeStatus } from '../../common/receipt.ts';
-import { describeCall, PURPOSES } from '../../common/steps.ts';
+import { describeCall, describeLookup, PURPOSES } from '../../common/steps.ts';
 import { changeAskedFor } from './changes.ts';
 import type { Reduced, Running, State, Step } from './state.ts';
 
 const FAILURE_LINES = 5;
 const CHECK_LINES = 10;
 const SHELL_LINES = 40;
-const LOOKUPS = ['read', 'search', 'list'];
 const FAILURES = { error: 'failed', invalid: 'invalid', denied: 'denied', timed_out: 'timed out', skipped: 'skipped' };
 
 export function subjectOf(state: State, id: string): string {
@@ -44,7 +44,7 @@ export function finishCall(state: State, event: Heard<'tool_finished'>): Reduced
   if (hasWorker) return [without(state, id), []];
   const notes = [
     !isOk && FAILURES[status],
-    isOk && LOOKUPS.includes(name) && output.includes('\n') && count(output.trimEnd().split('\n').length, 'line'),
+    describeLookup(event),
     event.duration_ms > 0 && formatDuration(event.duration_ms),
   ];
   const step: Step = {
@@ -52,7 +52,7 @@ export function finishCall(state: State, event: Heard<'tool_finished'>): Reduced
     name: nameOfCall(state, id, name),
     subject: subjectOf(state, id),
     verdict: isOk ? 'good' : status === 'skipped' || status === 'denied' ? 'neutral' : 'bad',
-    notes: notes.filter((note) => note !== false),
+    notes: notes.filter((note) => typeof note === 'string'),
     output,
     shownLines: isOk || status === 'skipped' ? 0 : FAILURE_LINES,
     arguments: call?.arguments,

@@ -1,7 +1,7 @@
 // The conversation as a pure function of its events: each gives the next state, and whatever is now finished.
+
 import type { ChatEvent, Heard } from '../../../agent/chat/chat.ts';
-import { formatDuration } from '../../../core/format.ts';
-import { describeCompaction } from '../../common/steps.ts';
+import { CUT_OFF, describeCompaction, describeRetry, describeTakeover } from '../../common/steps.ts';
 import { disbanded, isOfTeam } from '../../common/team.ts';
 import { changeBetween } from './changes.ts';
 import { addReasoning, addText, completeReply, endReply } from './reduce-reply.ts';
@@ -19,7 +19,7 @@ import {
 import { reduceTeam } from './reduce-team.ts';
 import { type Entry, NOTHING_YET, type Reduced, type State, tailOf } from './state.ts';
 
-const STOPS = { cut_off: 'The reply was cut off at the output limit.', refused: 'The model refused to answer.' };
+const STOPS = { cut_off: CUT_OFF, refused: 'The model refused to answer.' };
 
 const note = (text: string): Entry => ({ type: 'note', text });
 const warning = (text: string): Entry => ({ type: 'warning', text });
@@ -65,7 +65,7 @@ export function reduce(before: State, event: ChatEvent, now: number): Reduced {
     }
     case 'retry': {
       const voided = state.arriving.hasPrinted ? ' The unfinished reply above does not count.' : '';
-      const text = `${event.message}\nRetrying in ${formatDuration(event.delay_ms)}.${voided}`;
+      const text = describeRetry(event) + voided;
       return [{ ...state, arriving: NOTHING_YET, waitingFor: 'retry' }, [...state.arriving.held, warning(text)]];
     }
     case 'reply': {
@@ -129,7 +129,7 @@ function remarksOn(event: Heard<ChatEvent['type']>): Entry[] {
     case 'compaction':
       return [note(describeCompaction(event))];
     case 'model_changed':
-      return [warning(`${event.model} takes over. ${event.why}`)];
+      return [warning(describeTakeover(event))];
     case 'warning':
       return [warning(event.message)];
     case 'notice':
@@ -141,7 +141,6 @@ function remarksOn(event: Heard<ChatEvent['type']>): Entry[] {
       if (event.status === 'incomplete') return [warning(`The review did not finish: ${event.text}`)];
       return [warning(`The review by ${event.model} has findings:`), { type: 'markdown', text: event.text }];
     default:
-      // The events only ever grow.
       return [];
   }
 }

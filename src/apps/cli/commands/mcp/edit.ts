@@ -6,8 +6,7 @@ import type { JsonObject } from '../../../../core/json.ts';
 import { didYouMean } from '../../../../core/suggest.ts';
 import { readDefinition } from '../../../../extensions/mcp/definition.ts';
 import type { Flags } from '../../flags.ts';
-import { warn } from '../../stored-runs.ts';
-import { printJson, stdout } from '../../terminal.ts';
+import { printJson, stdout, warn } from '../../terminal.ts';
 
 function scopeIn(flags: Flags): ServerScope | undefined {
   const scope = flags.value('scope');
@@ -58,10 +57,10 @@ export async function add(setup: Setup, [name = '', ...words]: string[], flags: 
   if (flags.has('json')) printJson({ type: 'mcp_added', name, file, trusted });
   else stdout.line(`Added ${name} to ${file}. Try it with: pawl mcp list`);
   if (!trusted)
-    warn([
+    warn(
       `${file} has other servers that you have not trusted, and so the new one may not start. Read it, then use --trust.`,
-    ]);
-  if (isExposed) warn([`${file} now seems to hold a secret. Before you commit it, put \${VARIABLE} in its place.`]);
+    );
+  if (isExposed) warn(`${file} now seems to hold a secret. Before you commit it, put \${VARIABLE} in its place.`);
 }
 
 export async function remove(setup: Setup, [name = '']: string[], flags: Flags): Promise<void> {

@@ -6,8 +6,7 @@ import { shelvesOf, waitForServers } from '../../../../tools/mcp/shelf.ts';
 import { NO_SERVERS, serverNotes, serverRow } from '../../../common/commands/mcp.ts';
 import { asColumns } from '../../../common/text.ts';
 import type { Flags } from '../../flags.ts';
-import { warn } from '../../stored-runs.ts';
-import { printJson, stderr, stdout } from '../../terminal.ts';
+import { printJson, stderr, stdout, warn } from '../../terminal.ts';
 
 const PATIENCE_MS = 30_000;
 
@@ -24,7 +23,7 @@ async function tryServers(setup: Setup) {
 }
 
 export async function list(setup: Setup, _: string[], flags: Flags): Promise<void> {
-  warn(programFiles(setup).flatMap(({ path, problem }) => (path.endsWith('mcp.json') && problem) || []));
+  warn(...programFiles(setup).flatMap(({ path, problem }) => (path.endsWith('mcp.json') && problem) || []));
   const servers = await tryServers(setup);
   if (servers.length === 0) return stderr.line(NO_SERVERS);
   if (flags.has('json')) {

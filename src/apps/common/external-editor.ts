@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { decodeDocument } from '../../../core/encoding.ts';
-import { usageError } from '../../../core/errors.ts';
-import type { Variables } from '../../../core/folders.ts';
+import { decodeDocument } from '../../core/encoding.ts';
+import { usageError } from '../../core/errors.ts';
+import type { Variables } from '../../core/folders.ts';
 
 /** `text` is what the editor left, even where it then failed: what was saved is not thrown away. */
 export async function editExternally(

@@ -1,13 +1,13 @@
 // A conversation as Markdown. All that a model, a tool or a file said stands in code, where nothing is a heading,
 // a link, an image or HTML.
-import type { ChatEvent } from '../../agent/chat/chat.ts';
-import { count } from '../../core/format.ts';
-import { isObject, parseJson } from '../../core/json.ts';
-import { code, fenced } from './markdown.ts';
-import { describeStatus, describeTotals, sectionsOf } from './receipt.ts';
-import { describeCall, describeCompaction, PURPOSES } from './steps.ts';
-import { describeUse } from './team-words.ts';
-import { visible } from './text.ts';
+import type { ChatEvent } from '../../../agent/chat/chat.ts';
+import { count } from '../../../core/format.ts';
+import { isObject, parseJson } from '../../../core/json.ts';
+import { code, fenced } from '../markdown.ts';
+import { describeStatus, describeTotals, sectionsOf } from '../receipt.ts';
+import { describeCall, describeCompaction, PURPOSES } from '../steps.ts';
+import { describeUse } from '../team-words.ts';
+import { visible } from '../text.ts';
 
 const block = (text: string, language?: string) => (text.trim() ? [fenced(text.trimEnd(), language)] : []);
 

@@ -1,11 +1,11 @@
 // What `pawl doctor` says of hooks, servers and modules. It starts none of them.
 import { existsSync } from 'node:fs';
-import { hooksIn } from '../../../agent/extensions/open-hooks.ts';
-import { modulePaths } from '../../../agent/extensions/open-modules.ts';
-import { disablesHooks, type ProgramFile, programFiles } from '../../../agent/settings/programs.ts';
-import type { Setup } from '../../../agent/setup.ts';
-import { clip } from '../../../core/format.ts';
-import { isObject } from '../../../core/json.ts';
+import { hooksIn } from '../../../../agent/extensions/open-hooks.ts';
+import { modulePaths } from '../../../../agent/extensions/open-modules.ts';
+import { disablesHooks, type ProgramFile, programFiles } from '../../../../agent/settings/programs.ts';
+import type { Setup } from '../../../../agent/setup.ts';
+import { clip } from '../../../../core/format.ts';
+import { isObject } from '../../../../core/json.ts';
 
 export interface Listing {
   name: string;
@@ -19,11 +19,12 @@ export function listPrograms(setup: Setup): Listing[] {
   function listing(name: string, namesIn: (file: ProgramFile) => string[], doubts: string[] = []): Listing {
     const linesOf = (some: ProgramFile[], state: string) =>
       some.flatMap((file) => namesIn(file).map((it) => `${it} (${file.path}, ${state})`));
-    const [trusted, untrusted] = [true, false].map((is) => files.filter(({ wantsTrust }) => wantsTrust !== is));
+    const trusted = files.filter(({ wantsTrust }) => !wantsTrust);
+    const untrusted = files.filter(({ wantsTrust }) => wantsTrust);
     return {
       name,
-      lines: linesOf(trusted ?? [], 'trusted'),
-      doubts: [...linesOf(untrusted ?? [], 'not trusted'), ...doubts],
+      lines: linesOf(trusted, 'trusted'),
+      doubts: [...linesOf(untrusted, 'not trusted'), ...doubts],
     };
   }
   const hooks = (file: ProgramFile) => hooksIn([file]).hooks.map((it) => `${it.event}: ${clip(it.command, 60)}`);
