@@ -1,14 +1,14 @@
 // Snapshots of a workspace, kept outside it. docs/undo.md says what is held, and how.
 
 import { lstatSync } from 'node:fs';
-import { basename, dirname, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { isMissing } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import type { Snapshot } from '../core/snapshot.ts';
 import type { Archive } from '../core/store.ts';
 import { takeTurns } from '../core/timing.ts';
 import { breather } from './files/breathe.ts';
-import { onDisk, resolveLinks, within } from './files/disk.ts';
+import { byPath, inRealFolder, onDisk, realPathsOf, resolveLinks, within } from './files/disk.ts';
 import { withoutProgramsIn } from './git/git.ts';
 import { repositoryAround } from './git/repository.ts';
 import { LIMITS, type Limits } from './scan/limits.ts';
@@ -52,7 +52,7 @@ export interface Snapshots {
   isHeld(path: string): Promise<boolean>;
   /** Whether the last snapshot left part of the workspace out for its size. */
   isPartial(): boolean;
-  /** For the neighbours of this file, which read what is stored. */
+  /** For the rest of this folder, which reads what is stored. */
   store(): Promise<Store>;
   close(): Promise<void>;
 }
@@ -125,11 +125,10 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
         if (isFileChange(change)) changes.push(change);
         await breathe();
       }
-      return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+      return changes.sort(byPath);
     },
     include(path) {
-      // Both the link and where it leads: a deletion affects the one, a write the other.
-      for (const real of [inRealFolder(path), resolveLinks(path)]) if (within(root, real)) included.add(real);
+      for (const real of realPathsOf(path)) if (within(root, real)) included.add(real);
     },
     isHeld: (path) =>
       inTurn(async () => {
@@ -150,8 +149,6 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
       }),
   };
 }
-
-const inRealFolder = (path: string) => join(resolveLinks(dirname(path)), basename(path));
 
 function exists(path: string): boolean {
   try {

@@ -14,7 +14,7 @@ import { adapting } from '../../environments/wrappers.ts';
 import { outermost } from '../../workspace/files/disk.ts';
 import { reshapedBy } from '../../workspace/trial/changes.ts';
 import { copyWithChanges, limitedCopier, markRemoved, writeChanges } from '../../workspace/trial/files.ts';
-import { ownBuildFolders } from '../../workspace/trial/variables.ts';
+import { ownBuildFolders } from '../../workspace/worktree/moved-variables.ts';
 import { copyElsewhere, withUnsandboxedCopy } from './elsewhere.ts';
 import type { Trial } from './trial.ts';
 import { type WalledTrial, withinWalls } from './within-walls.ts';

@@ -1,13 +1,14 @@
 // Brings the main workspace's changes into a branch, so that the worker can resolve what conflicts.
 import { PawlError } from '../../core/errors.ts';
+import { byPath, withoutSlash } from '../files/disk.ts';
 import { idOf } from '../store/packs.ts';
-import { type FileChange, type Found, isFile, isFileChange } from '../store/trees.ts';
-import { byPath, type FileWrite } from '../undo/plan.ts';
-import { mergedMode } from '../undo/revert.ts';
+import { asFile, type FileChange, type Found, isFile, isFileChange } from '../store/trees.ts';
+import type { FileWrite } from '../undo/plan.ts';
+import { mergedMode } from '../changes/revert.ts';
 import { holdWritten, readBranch } from './changes.ts';
 import { dividersIn, withMarkers } from './conflict-markers.ts';
 import type { Sides } from './sides.ts';
-import { carry, changesTo, fileIn, planMaking, settle, withoutSlash } from './transfer.ts';
+import { carry, changesTo, planMaking, settle } from './transfer.ts';
 
 const MARKED = 'both sides changed the same lines, which are now between conflict markers';
 const STILL_MARKED = 'it still holds conflict markers';
@@ -65,7 +66,7 @@ async function bringChanges(sides: Sides, now: string): Promise<Map<string, stri
 }
 
 function markedVersion({ objects }: Sides, { path, before, after }: FileChange, found: Found) {
-  const from = fileIn(found);
+  const from = asFile(found);
   if (from?.kind !== 'file' || after?.kind !== 'file' || from.id === after.id) return undefined;
   const [ours, theirs] = [objects.get(from.id), objects.get(after.id)];
   if (!ours || !theirs || ours.includes(0) || theirs.includes(0)) return undefined;

@@ -1,19 +1,17 @@
 // What a worker has changed in its branch, and which of that cannot be merged.
-import { basename, dirname, join, resolve } from 'node:path';
-import { childOf, parentsOf, resolveLinks, stampOf, statOf, within } from '../files/disk.ts';
+import { join, resolve } from 'node:path';
+import { childOf, parentsOf, realPathsOf, stampOf, statOf, within, withoutSlash } from '../files/disk.ts';
 import { isIgnoredIn } from '../git/ignore-rules.ts';
 import type { FolderNode } from '../scan/nodes.ts';
-import { type Change, isFileChange } from '../store/trees.ts';
+import { asFile, type Change, isFileChange } from '../store/trees.ts';
 import type { BaseEdit } from './base.ts';
 import { holdsMarkers } from './conflict-markers.ts';
 import type { Sides } from './sides.ts';
-import { changesTo, fileIn, withoutSlash } from './transfer.ts';
+import { changesTo } from './transfer.ts';
 
 /** From now on these are held on both sides, ignored or not. */
 export function holdWritten({ state, save, main, branch }: Sides, more: string[]): void {
-  const forms = more
-    .map((path) => resolve(state.workspace, path))
-    .flatMap((path) => [join(resolveLinks(dirname(path)), basename(path)), resolveLinks(path)]);
+  const forms = more.flatMap((path) => realPathsOf(resolve(state.workspace, path)));
   const written = [...new Set([...state.written, ...forms.flatMap((path) => within(state.workspace, path) || [])])];
   if (written.length > state.written.length) save({ written });
   for (const path of written) for (const side of [main, branch]) side.include(join(side.root, path));
@@ -74,7 +72,7 @@ function withoutCaches({ trees }: Sides, changes: Change[]): Change[] {
 const isCopied = ({ state }: Sides, path: string) => state.copied.some((folder) => within(folder, path) !== undefined);
 
 function isSource({ trees, state }: Sides, path: string): boolean {
-  const entry = fileIn(trees.findOrUnheld(state.base, path));
+  const entry = asFile(trees.findOrUnheld(state.base, path));
   return entry !== undefined && !entry.isIgnored;
 }
 
@@ -89,7 +87,7 @@ async function learnBase(sides: Sides, paths: string[]): Promise<void> {
   const now = await main.take();
   const edits = paths.map((path): BaseEdit => {
     const isAsCopied = isCopied(sides, path) && (statOf(join(main.root, path))?.ctimeMs ?? 0) < state.startedMs;
-    return [path, isAsCopied ? fileIn(trees.findOrUnheld(now.id, path)) : undefined];
+    return [path, isAsCopied ? asFile(trees.findOrUnheld(now.id, path)) : undefined];
   });
   sides.save({ base: await sides.baseWith(edits) });
 }

@@ -1,11 +1,12 @@
 // Brings a branch's changes into the main workspace: all of them, or none.
 import { PawlError } from '../../core/errors.ts';
+import { withoutSlash } from '../files/disk.ts';
 import { asFolder, type Change } from '../store/trees.ts';
 import { type Applied, applyPlan, CHANGED_JUST_NOW } from '../undo/apply-plan.ts';
 import type { Plan } from '../undo/plan.ts';
 import { holdWritten, readBranch } from './changes.ts';
 import type { Sides } from './sides.ts';
-import { carry, planMaking, settle, withoutSlash } from './transfer.ts';
+import { carry, planMaking, settle } from './transfer.ts';
 
 const MOST_TRIES = 3;
 

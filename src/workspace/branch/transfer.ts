@@ -3,11 +3,11 @@ import { unlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import { liesBetween } from '../changes/merge-lines.ts';
-import { isDraft, namesIn, onDisk, parentsOf, resolveLinks, statOf } from '../files/disk.ts';
-import { asFolder, type Change, type Entry, type Found, isFile, isSame } from '../store/trees.ts';
+import { isDraft, namesIn, onDisk, parentsOf, resolveLinks, statOf, withoutSlash } from '../files/disk.ts';
+import { asFile, asFolder, type Change, type Entry, type Found, isFile, isSame } from '../store/trees.ts';
 import { type Applied, applyPlan } from '../undo/apply-plan.ts';
 import { type Plan, planReverting, type Target } from '../undo/plan.ts';
-import type { Version } from '../undo/revert.ts';
+import type { Version } from '../changes/revert.ts';
 import type { BaseEdit } from './base.ts';
 import type { Sides } from './sides.ts';
 import type { BranchState, Pending } from './state.ts';
@@ -42,7 +42,6 @@ export async function planMaking(target: Target, changes: Change[], now: string)
   return { ...plan, work: { ...plan.work, files: files.filter(isFree), folders: folders.filter(isFree) } };
 }
 
-export const withoutSlash = (path: string) => path.replace(/\/$/, '');
 const folded = ({ path }: { path: string }) => withoutSlash(path).toLowerCase();
 
 /** Records the writes, then makes them. The caller ends with `pending.nextBase` as the base, or with `settle`. */
@@ -84,7 +83,7 @@ export async function settle(sides: Sides): Promise<void> {
   }
   const now = await target.take();
   const made = files.filter(({ path, from, to }) => wasMade(sides, from, to, trees.findOrUnheld(now.id, path)));
-  const edits = made.map(({ path }): BaseEdit => [path, fileIn(trees.find(nextBase, path))]);
+  const edits = made.map(({ path }): BaseEdit => [path, asFile(trees.find(nextBase, path))]);
   // A folder gets its mode last. With the mode that it has now as the base's, the difference is still to be made.
   for (const path of folders) {
     const folder = asFolder(trees.findOrUnheld(now.id, path));
@@ -103,11 +102,9 @@ function removeDrafts(folder: string): void {
   }
 }
 
-export const fileIn = (found: Found) => (isFile(found) ? found : undefined);
-
 /** The file may have been edited again since. In doubt it was not made: merging twice conflicts, and loses nothing. */
 function wasMade({ objects }: Sides, from: Entry | undefined, to: Entry | undefined, found: Found): boolean {
-  const now = fileIn(found);
+  const now = asFile(found);
   if (found?.kind === 'unheld' || isSame(now, from)) return false;
   if (isSame(now, to)) return true;
   if (!from || !to || !now || from.id === to.id) return false;

@@ -2,7 +2,7 @@ import type { Checkpoint } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import type { Snapshots } from '../snapshots.ts';
 import { isSame } from '../store/trees.ts';
-import { revert } from '../undo/revert.ts';
+import { revert } from './revert.ts';
 import { netFileChanges } from './history.ts';
 import { type ForBinary, joinPatches, type Patch, patchOf } from './patch.ts';
 

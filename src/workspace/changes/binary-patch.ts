@@ -1,6 +1,6 @@
 // A file that is not text, in the form of `git diff --binary`.
-import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
+import { blobId } from '../git/blob-id.ts';
 
 const DIGITS = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~';
 /** A line begins with the letter for the number of its bytes. */
@@ -9,14 +9,13 @@ const LENGTHS = DIGITS.slice(10, 62);
 /** The lines after the header. A side is undefined where there is no file. */
 export function binaryPatch(before: Buffer | undefined, after: Buffer | undefined): string[] {
   const packed = deflateSync(after ?? Buffer.alloc(0), { level: 1 });
-  const lines = [`index ${blobId(before)}..${blobId(after)}`, 'GIT binary patch', `literal ${after?.length ?? 0}`];
+  const lines = [`index ${idIn(before)}..${idIn(after)}`, 'GIT binary patch', `literal ${after?.length ?? 0}`];
   for (let at = 0; at < packed.length; at += LENGTHS.length)
     lines.push(encoded(packed.subarray(at, at + LENGTHS.length)));
   return lines.concat('');
 }
 
-const blobId = (bytes: Buffer | undefined) =>
-  bytes ? createHash('sha1').update(`blob ${bytes.length}\0`).update(bytes).digest('hex') : '0'.repeat(40);
+const idIn = (side: Buffer | undefined) => (side ? blobId(side) : '0'.repeat(40));
 
 /** Five digits in base 85 for every four bytes. */
 function encoded(bytes: Buffer): string {

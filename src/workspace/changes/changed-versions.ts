@@ -2,11 +2,12 @@
 import { PawlError } from '../../core/errors.ts';
 import type { Checkpoint } from '../../core/snapshot.ts';
 import type { ChangedFile, FileVersion } from '../../core/versions.ts';
+import { byPath } from '../files/disk.ts';
 import type { Snapshots } from '../snapshots.ts';
 import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
-import { type Change, isFile, isFileChange, isSame } from '../store/trees.ts';
-import { bytesOf, DAMAGED, revert, type Version } from '../undo/revert.ts';
+import { asFile, type Change, isFileChange, isSame } from '../store/trees.ts';
+import { bytesOf, DAMAGED, revert, type Version } from './revert.ts';
 import { joinChanges, readLedger } from './history.ts';
 import { patchOf } from './patch.ts';
 
@@ -19,14 +20,14 @@ export async function changedVersions(snapshots: Snapshots, history: readonly Ch
     if (changes.length === 0) continue;
     const { objects, trees } = await snapshots.store();
     const found = trees.find(history.at(-1)?.id ?? '', path);
-    const now = found?.kind === 'unheld' ? changes.at(-1)?.after : isFile(found) ? found : undefined;
+    const now = found?.kind === 'unheld' ? changes.at(-1)?.after : asFile(found);
     const without = revert(objects, now, changes);
     const before = 'version' in without ? without.version : changes[0]?.before;
     if (isSame(before, now)) continue;
     const isIgnored = changes.every((change) => change.isIgnored);
     files.push({ path, before: withBytes(objects, path, before), after: withBytes(objects, path, now), isIgnored });
   }
-  return files.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return files.sort(byPath);
 }
 
 export function withBytes(objects: Objects, path: string, version: Version | undefined): FileVersion | undefined {

@@ -1,9 +1,9 @@
 // Finds uncommitted work that a step threw away, from its effect and whatever the command was.
-import { createHash } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import type { Snapshot } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import { nameToBytes, statOf, within } from '../files/disk.ts';
+import { blobId } from '../git/blob-id.ts';
 import { runGit, textOf } from '../git/git.ts';
 import { type Repository, repositoryAround, textIn } from '../git/repository.ts';
 import type { Snapshots } from '../snapshots.ts';
@@ -58,9 +58,7 @@ async function discardedIn(snapshots: Snapshots, repository: Repository, head: s
     const unix = bytes.includes('\r\n')
       ? [Buffer.from(bytes.toString('latin1').replaceAll('\r\n', '\n'), 'latin1')]
       : [];
-    return [bytes, ...unix].map((form) =>
-      createHash(algorithm).update(`blob ${form.length}\0`).update(form).digest('hex'),
-    );
+    return [bytes, ...unix].map((form) => blobId(form, algorithm));
   }
 
   const files = [];

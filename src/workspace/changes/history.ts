@@ -3,7 +3,7 @@ import type { Checkpoint } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import { parentsOf } from '../files/disk.ts';
 import type { Snapshots } from '../snapshots.ts';
-import { type Change, type FileChange, isFile, isFileChange, isSame } from '../store/trees.ts';
+import { asFile, type Change, type FileChange, isFileChange, isSame } from '../store/trees.ts';
 import { changesAt } from './checkpoint-changes.ts';
 
 /** For each path, changes to it, oldest first. */
@@ -89,7 +89,7 @@ export async function netFileChanges(snapshots: Snapshots, history: readonly Che
     const changes = joinChanges<Change>(standing.get(path) ?? []).filter(isFileChange);
     if (changes.every((change) => change.isIgnored)) continue;
     const last = (await snapshots.store()).trees.find(history.at(-1)?.id ?? '', path);
-    const isBack = last?.kind !== 'unheld' && isSame(changes[0]?.before, isFile(last) ? last : undefined);
+    const isBack = last?.kind !== 'unheld' && isSame(changes[0]?.before, asFile(last));
     if (!isBack) net.set(path, changes);
   }
   return net;

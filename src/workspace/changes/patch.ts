@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { type StructuredPatchHunk, structuredPatch } from 'diff';
 import { nameToBytes } from '../files/disk.ts';
 import type { Objects } from '../store/objects.ts';
-import { bytesOf, DAMAGED, type Version } from '../undo/revert.ts';
+import { bytesOf, DAMAGED, type Version } from './revert.ts';
 
 const LONGEST_DIFF_MS = 1000;
 

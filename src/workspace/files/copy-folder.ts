@@ -1,6 +1,6 @@
 import * as fs from 'node:fs';
-import { attempt, codeOf } from '../../core/errors.ts';
-import { childOf, nameFromBytes, namesIn, onDisk, statOf } from './disk.ts';
+import { codeOf } from '../../core/errors.ts';
+import { childOf, keepOwner, nameFromBytes, namesIn, onDisk, statOf } from './disk.ts';
 
 export interface CopyOptions {
   breathe(): unknown;
@@ -40,10 +40,3 @@ export const keepTimes = (path: string, { atimeMs, mtimeMs }: fs.Stats) =>
   fs.utimesSync(onDisk(path), atimeMs / 1000, mtimeMs / 1000);
 
 export const targetOf = (link: string) => nameFromBytes(fs.readlinkSync(onDisk(link), 'buffer'));
-
-const [UID, GID] = [process.getuid?.(), process.getgid?.()];
-
-/** Only root can give a file away. */
-export function keepOwner(path: string, { uid, gid }: fs.Stats): void {
-  if (uid !== UID || gid !== GID) attempt(() => fs.lchownSync(onDisk(path), uid, gid));
-}

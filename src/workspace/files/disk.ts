@@ -3,7 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import * as fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../../core/errors.ts';
+import { attempt, codeOf } from '../../core/errors.ts';
 
 const ESCAPE = 0xdc00;
 
@@ -45,6 +45,11 @@ export function outermost(paths: string[]): string[] {
   const all = new Set(paths);
   return [...all].filter((path) => !parentsOf(path).some((parent) => all.has(parent || '/')));
 }
+
+/** A change names a folder with a slash at its end. */
+export const withoutSlash = (path: string) => path.replace(/\/$/, '');
+
+export const byPath = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);
 
 export const isDraft = (name: string) => name.startsWith('.pawl-') && name.endsWith('.tmp');
 
@@ -90,6 +95,19 @@ export function resolveLinks(path: string): string {
   } catch {
     return path === dirname(path) ? path : join(resolveLinks(dirname(path)), basename(path));
   }
+}
+
+/** Resolves the links above a path, and leaves one at its end. */
+export const inRealFolder = (path: string) => join(resolveLinks(dirname(path)), basename(path));
+
+/** Both a link and where it leads: a deletion affects the one, a write the other. */
+export const realPathsOf = (path: string) => [inRealFolder(path), resolveLinks(path)];
+
+const [UID, GID] = [process.getuid?.(), process.getgid?.()];
+
+/** Root must not take a user's file for itself. Nobody else may give one away, so it becomes theirs, as in an editor. */
+export function keepOwner(path: string, model: fs.Stats | undefined): void {
+  if (model && (model.uid !== UID || model.gid !== GID)) attempt(() => fs.lchownSync(onDisk(path), model.uid, model.gid));
 }
 
 /** Makes new names in a folder survive a power cut. */

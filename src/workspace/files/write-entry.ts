@@ -3,7 +3,7 @@ import { randomBytes } from 'node:crypto';
 import * as fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Entry } from '../store/trees.ts';
-import { onDisk, parentsOf, statOf } from './disk.ts';
+import { keepOwner, onDisk, parentsOf, statOf } from './disk.ts';
 
 /** Throws unless all that is above the path is real folders. Those that are missing are made if `makes`. */
 export function checkParents(root: string, path: string, { makes }: { makes: boolean }): void {
@@ -26,17 +26,6 @@ export function createEntry(path: string, { kind, mode }: Omit<Entry, 'id'>, byt
     } finally {
       fs.closeSync(fd);
     }
-  }
-}
-
-/** Root must not take a user's file for itself. `model` is what the owner is copied from. */
-function keepOwner(path: string, model: fs.Stats | undefined): void {
-  try {
-    if (model && (model.uid !== process.getuid?.() || model.gid !== process.getgid?.())) {
-      fs.lchownSync(onDisk(path), model.uid, model.gid);
-    }
-  } catch {
-    // Only root may give a file away; for anyone else the file becomes theirs, as it does in an editor.
   }
 }
 

@@ -40,6 +40,7 @@ export type FileChange = Change<Entry>;
 export const isFile = (found: TreeEntry | undefined): found is Entry =>
   found?.kind === 'file' || found?.kind === 'link';
 export const isFileChange = (change: Change): change is FileChange => !change.path.endsWith('/');
+export const asFile = (found: Found) => (isFile(found) ? found : undefined);
 export const asFolder = (found: Found) => (found?.kind === 'folder' ? found : undefined);
 
 /** Folders are the same if their modes are: what is in them has changes of its own. */
@@ -96,7 +97,7 @@ export function treesIn(objects: Objects) {
   ): Generator<Change> {
     function* visit(path: string, before: Found, after: Found): Generator<Change> {
       if (before?.kind === 'unheld' || after?.kind === 'unheld') return;
-      const [oldFile, newFile] = [before, after].map((side) => (isFile(side) ? side : undefined));
+      const [oldFile, newFile] = [before, after].map(asFile);
       if (!isSame(oldFile, newFile)) {
         const isIgnored = [oldFile, newFile].every((side) => !side || side.isIgnored);
         yield { path, before: oldFile, after: newFile, isIgnored };

@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { patchOf } from '../changes/patch.ts';
 import { breather } from '../files/breathe.ts';
-import { onDisk, readPlainFile, statOf } from '../files/disk.ts';
+import { byPath, onDisk, readPlainFile, statOf, withoutSlash } from '../files/disk.ts';
 import { checkParents, createFolder, replaceEntry } from '../files/write-entry.ts';
 import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
 import type { Entry } from '../store/trees.ts';
-import { type Action, byPath, type Conflict, type FileWrite, listActions, type Plan, type Target } from './plan.ts';
-import { bytesOf, DAMAGED } from './revert.ts';
+import { type Action, type Conflict, type FileWrite, listActions, type Plan, type Target } from './plan.ts';
+import { bytesOf, DAMAGED } from '../changes/revert.ts';
 
 export const CHANGED_JUST_NOW = 'someone else changed it just now';
 
@@ -34,7 +34,7 @@ export async function applyPlan(snapshots: Target, { work, conflicts }: Plan): P
       await breathe();
       try {
         checkParents(root, one.path, { makes: one.action === 'recreate' });
-        write(one, join(root, one.path.replace(/\/$/, '')));
+        write(one, join(root, withoutSlash(one.path)));
       } catch (error) {
         const file = files.get(one.path);
         const patch = file ? patchOf(objects, file.path, file.from, file.to).patch : '';

@@ -1,12 +1,14 @@
 // Works out the writes that take some changes back, without making any.
 import { join } from 'node:path';
+import { attempt } from '../../core/errors.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import { type Changes, joinChanges } from '../changes/history.ts';
 import { patchOf } from '../changes/patch.ts';
 import { breather } from '../files/breathe.ts';
-import { namesIn, parentsOf } from '../files/disk.ts';
+import { byPath, namesIn, parentsOf, withoutSlash } from '../files/disk.ts';
 import type { Snapshots, Store } from '../snapshots.ts';
 import {
+  asFile,
   asFolder,
   type Change,
   type Entry,
@@ -16,7 +18,7 @@ import {
   isFileChange,
   isSame,
 } from '../store/trees.ts';
-import { bytesOf, DAMAGED, type Reverted, revert, type Version } from './revert.ts';
+import { bytesOf, DAMAGED, type Reverted, revert, type Version } from '../changes/revert.ts';
 
 /** The workspace that a plan is made for and applied to. */
 export type Target = Pick<Snapshots, 'root' | 'include' | 'take' | 'store'>;
@@ -48,8 +50,6 @@ export interface Plan {
   /** For `applyPlan`. `settled` are the paths that are already as they should be. */
   work: { files: FileWrite[]; folders: FolderWrite[]; settled: string[] };
 }
-
-export const byPath = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);
 
 export function listActions(writes: Action[]): Action[] {
   const implied = new Set(writes.flatMap(({ path }) => parentsOf(path).map((parent) => `${parent}/`)));
@@ -83,8 +83,7 @@ export async function planReverting(snapshots: Target, changes: Changes, given: 
   const { leaving, staying } = whatLeaves(snapshots.root, work);
   const isPossible = ({ path, action }: Action) => {
     if (action === 'delete') return !staying.has(path);
-    const own = path.replace(/\/$/, '');
-    const obstacle = [...parentsOf(path), own].find((at) => {
+    const obstacle = [...parentsOf(path), withoutSlash(path)].find((at) => {
       const wantsFolder = at !== path;
       const there = find(now.id, at);
       return wantsFolder ? isFile(there) && !leaving.has(at) : asFolder(there) && !leaving.has(`${at}/`);
@@ -107,7 +106,7 @@ export async function planReverting(snapshots: Target, changes: Changes, given: 
 function planFile({ objects }: Store, path: string, found: Found, changes: FileChange[]) {
   if (!joinChanges(changes).length) return undefined;
   if (found?.kind === 'unheld') return { why: 'it is now too large to hold, or cannot be read' };
-  const from = isFile(found) ? found : undefined;
+  const from = asFile(found);
   const reverted: Reverted = revert(objects, from, changes);
   if ('why' in reverted) return reverted;
   const to = reverted.version;
@@ -142,16 +141,8 @@ function whatLeaves(root: string, { files, folders }: Plan['work']) {
   const staying = new Set<string>();
   for (const { path } of folders.filter(isDeletion).sort(byPath).reverse()) {
     const isLeaving = (name: string) => leaving.has(path + name) || leaving.has(`${path}${name}/`);
-    const isEmptied = !needed.has(path.slice(0, -1)) && namesOrNothing(join(root, path))?.every(isLeaving);
+    const isEmptied = !needed.has(path.slice(0, -1)) && attempt(() => namesIn(join(root, path)))?.every(isLeaving);
     (isEmptied ? leaving : staying).add(path);
   }
   return { leaving, staying };
-}
-
-function namesOrNothing(folder: string): string[] | undefined {
-  try {
-    return namesIn(folder);
-  } catch {
-    return undefined;
-  }
 }

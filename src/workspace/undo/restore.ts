@@ -3,7 +3,7 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { PawlError } from '../../core/errors.ts';
 import { breather } from '../files/breathe.ts';
-import { childOf, onDisk, statOf } from '../files/disk.ts';
+import { childOf, onDisk, statOf, withoutSlash } from '../files/disk.ts';
 import { removeTree } from '../files/remove-tree.ts';
 import { checkParents, createEntry } from '../files/write-entry.ts';
 import { isInCache } from '../git/ignore-rules.ts';
@@ -19,7 +19,7 @@ export async function restoreSnapshot(snapshots: Snapshots, id: string): Promise
 
   // All that goes, first, since a file may take a folder's place or give it up.
   for (const { path, before, after } of changes.toReversed()) {
-    if (isFile(before) || isFile(after) || (before && !after)) await removeTree(join(root, path.replace(/\/$/, '')));
+    if (isFile(before) || isFile(after) || (before && !after)) await removeTree(join(root, withoutSlash(path)));
   }
   for (const { path, after } of changes) {
     await breathe();

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { Variables } from '../../core/folders.ts';
 import { within } from '../files/disk.ts';
 import { repositoryAround } from '../git/repository.ts';
-import { ownBuildFolders, relocatedVariables } from '../trial/variables.ts';
+import { ownBuildFolders, relocatedVariables } from './moved-variables.ts';
 import { mover } from './relocate.ts';
 
 /** These name the user's folders, which may lie in the project but do not move with it. */

@@ -1,6 +1,6 @@
 // Takes changes back out of one file, keeping whatever else has happened to it.
-import { joinChanges } from '../changes/history.ts';
-import { mergeLines } from '../changes/merge-lines.ts';
+import { joinChanges } from './history.ts';
+import { mergeLines } from './merge-lines.ts';
 import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
 import { type Entry, type FileChange, isSame } from '../store/trees.ts';

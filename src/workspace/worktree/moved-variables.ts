@@ -1,10 +1,10 @@
-// The variables that keep a trial's tools on the trial's own files.
+// The variables that keep the tools in a copy, a trial or a worktree, on that copy's own files.
 import { dirname, join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { namesIn, parentsOf, resolveLinks, within } from '../files/disk.ts';
 import { textIn } from '../git/repository.ts';
-import type { Mover } from '../worktree/relocate.ts';
+import type { Mover } from './relocate.ts';
 
 /** Build output that is kept outside the project goes by times, so a later real run would take the trial's for its own. */
 export function ownBuildFolders(env: Variables, root: string, folders: string[], temp: string): Variables {
