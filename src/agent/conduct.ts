@@ -19,7 +19,7 @@ import type { Crew } from './workers/crew.ts';
 import type { Duty } from './workers/duty.ts';
 
 const SMALL_WINDOW = 8000;
-/** The sandbox starts while the model thinks, but not before the first request has left. */
+/** The sandbox starts and the files are looked at while the model thinks, but not before the first request has left. */
 const WARM_AFTER_MS = 50;
 
 /** Rejects only for bad usage, before anything is recorded. */
@@ -70,7 +70,10 @@ export async function conduct(setup: Setup, opening: Opening, signal?: AbortSign
     const ofProgram =
       program && (async () => (await import('./workflow/work.ts')).workflowWork(program, await hire(), trail.ending));
     const warnings = [...setup.warnings, ...assembly.warnings, ...(await opening.begin(running, assembly))];
-    const warming = setTimeout(() => assembly.environment.confinement?.ready().catch(() => {}), WARM_AFTER_MS);
+    const warming = setTimeout(() => {
+      assembly.environment.confinement?.ready().catch(() => {});
+      if (!duty) assembly.snapshots.warmUp(running.signal);
+    }, WARM_AFTER_MS);
     owned({ close: () => clearTimeout(warming) });
     let ending = await goOn(running, assembly, warnings, opening.work ?? ofProgram, duty).catch(endingFor);
     ending =

@@ -21,6 +21,7 @@ import type { Opening } from './opening/opening.ts';
 import { modelKey, openModel } from './parts/open-model.ts';
 import { openOtherModels } from './parts/other-models.ts';
 import { openRedaction, type Redaction } from './parts/redaction.ts';
+import { keptSnapshots } from './parts/run-snapshots.ts';
 import { choosePlace } from './parts/walls.ts';
 import { snapshotsOf } from './places.ts';
 import { isEmbedded } from './settings/settings.ts';
@@ -70,7 +71,8 @@ export async function openParts(setup: Setup, opening: Opening, { owned, ...open
     ? { ...(await openScope(globs, duty?.top.workspace ?? setup.workspace)), beyond: duty?.notes }
     : undefined;
   const redaction = duty?.redaction ?? openRedaction(setup);
-  const snapshots = duty?.snapshots ?? owned(snapshotsOf(setup, history.state));
+  const snapshots =
+    duty?.snapshots ?? (await keptSnapshots(setup, header, history.state)) ?? owned(snapshotsOf(setup, history.state));
   const program =
     hasProgram(setup) && !opening.work
       ? await (await import('./workflow/load.ts')).loadProgram(setup, opening, snapshots)

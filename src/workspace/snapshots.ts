@@ -8,14 +8,14 @@ import type { Snapshot } from '../core/snapshot.ts';
 import type { Archive } from '../core/store.ts';
 import { takeTurns } from '../core/timing.ts';
 import { breather } from './files/breathe.ts';
-import { byPath, inRealFolder, onDisk, realPathsOf, resolveLinks, within } from './files/disk.ts';
+import { byPath, inRealFolder, onDisk, realPathsOf, resolveLinks, statOf, within } from './files/disk.ts';
 import { withoutProgramsIn } from './git/git.ts';
 import { repositoryAround } from './git/repository.ts';
 import { LIMITS, type Limits } from './scan/limits.ts';
 import type { FolderNode } from './scan/nodes.ts';
 import type { Scanner } from './scan/scanner.ts';
 import type { Objects } from './store/objects.ts';
-import { storeError } from './store/store-folder.ts';
+import { statCacheIn, storeError } from './store/store-folder.ts';
 import { type FileChange, isFileChange, type Trees, treesIn } from './store/trees.ts';
 
 export type { Entry, FileChange } from './store/trees.ts';
@@ -44,6 +44,13 @@ export interface Snapshots {
   readonly env: Variables;
   /** Durable once it resolves. `thorough` looks at every file, whatever the watcher says. */
   take(options?: { thorough?: boolean; signal?: AbortSignal }): Promise<Snapshot>;
+  /**
+   * Walks the workspace meanwhile, so that the next snapshot need not. It passes over one that was never snapshotted,
+   * since a run that only reads would have stored all of it for nothing. A fault is left for that snapshot to meet.
+   */
+  warmUp(signal: AbortSignal): void;
+  /** For another turn of the same run: as if just opened, but without forgetting the files. */
+  beginAgain(): void;
   /** The files and links that differ, sorted by their relative paths. */
   diff(from: string, to: string): Promise<FileChange[]>;
   /** Holds this file from the next snapshot on, ignored or not. So call it before the snapshot that precedes a write. */
@@ -66,6 +73,8 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
   let opening: Promise<Store> | undefined;
   let scanner: Scanner | undefined;
   let first: FolderNode | undefined;
+  let hasWalked = false;
+  let warming: AbortController | undefined;
   const inTurn = takeTurns();
 
   function store(): Promise<Store> {
@@ -86,6 +95,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
   async function scan(thorough = false, signal?: AbortSignal) {
     signal?.throwIfAborted();
     const { objects } = await store();
+    const isWalk = thorough || !scanner;
     scanner ??= (await import('./scan/scanner.ts')).scannerFor({
       root,
       folder,
@@ -99,6 +109,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
       throw storeError(folder, error);
     });
     first ??= tree;
+    hasWalked ||= isWalk;
     return { tree, scanner };
   }
 
@@ -118,6 +129,16 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
     env,
     store,
     take: ({ thorough, signal } = {}) => inTurn(() => take(thorough, signal)),
+    warmUp(signal) {
+      if (!statOf(statCacheIn(folder))) return;
+      warming ??= new AbortController();
+      const either = AbortSignal.any([signal, warming.signal]);
+      inTurn(async () => hasWalked || scan(true, either)).catch(() => {});
+    },
+    beginAgain() {
+      [first, hasWalked] = [undefined, false];
+      scanner?.beginAgain();
+    },
     async diff(from, to) {
       const [{ trees }, breathe] = [await store(), breather()];
       const changes: FileChange[] = [];
@@ -141,12 +162,15 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
         return losesNothing(tree, relative, first ?? tree);
       }),
     isPartial: () => scanner?.isPartial() ?? false,
-    close: () =>
-      inTurn(async () => {
+    close() {
+      warming?.abort();
+      warming = undefined;
+      return inTurn(async () => {
         scanner?.close();
         (await opening?.catch(() => undefined))?.objects.close();
         [scanner, opening] = [undefined, undefined];
-      }),
+      });
+    },
   };
 }
 

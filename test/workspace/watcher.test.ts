@@ -50,8 +50,27 @@ test('a later run reads no file whose stamp is the same, and does without a dama
   vi.clearAllMocks();
   const { id } = await w.open().take();
   expect(pathsGivenTo(fs.openSync, w.dir)).toEqual(['top']);
-  fs.writeFileSync(`${w.folder}/stat-cache.json`, '[["');
-  expect((await w.open().take()).id).toBe(id);
+  const cache = fs.readFileSync(`${w.folder}/stat-cache`, 'utf8');
+  for (const damaged of [cache.slice(0, -9), cache.replaceAll('[[', '[7,null,['), cache.replaceAll('\t', ''), '\n']) {
+    fs.writeFileSync(`${w.folder}/stat-cache`, damaged);
+    expect((await w.open().take()).id).toBe(id);
+  }
+});
+
+test('warming up stores nothing of a workspace that is new, and does not hold up closing', async () => {
+  const w = workspace(FILES);
+  const { signal } = new AbortController();
+  w.snapshots.warmUp(signal);
+  expect(await w.snapshots.isHeld('/nowhere')).toBe(true);
+  expect(fs.existsSync(w.folder)).toBe(false);
+
+  await w.snapshots.take();
+  await w.snapshots.close();
+  const later = w.open();
+  vi.clearAllMocks();
+  later.warmUp(signal);
+  await later.close();
+  expect(pathsGivenTo(fs.lstatSync, w.dir)).toEqual([]);
 });
 
 describe.runIf(process.platform === 'linux')('with inotify', () => {
@@ -61,6 +80,31 @@ describe.runIf(process.platform === 'linux')('with inotify', () => {
     vi.clearAllMocks();
     expect(await w.changedBy('echo 9 > b/y')).toEqual(['b/y']);
     expect(pathsGivenTo(fs.lstatSync, w.dir).filter((path) => path !== '.git')).toEqual(['b', 'b/y']);
+  });
+
+  test('after warming up, a first snapshot looks only at what has changed since', async () => {
+    const w = workspace(FILES);
+    const earlier = await w.snapshots.take();
+    await w.snapshots.close();
+    const later = w.open();
+    const looked = () => pathsGivenTo(fs.lstatSync, w.dir).filter((path) => path !== '.git');
+    async function warmUp() {
+      vi.clearAllMocks();
+      later.warmUp(new AbortController().signal);
+      // This waits its turn, and looks at nothing.
+      await later.isHeld('/nowhere');
+      return looked();
+    }
+    expect(await warmUp()).toContain('top');
+    w.sh('echo 9 > b/y');
+    vi.clearAllMocks();
+    const { id } = await later.take();
+    expect(looked()).toEqual(['b', 'b/y']);
+    expect(await later.diff(earlier.id, id)).toMatchObject([{ path: 'b/y' }]);
+    // Once for each turn, for what the watcher cannot hear.
+    expect(await warmUp()).toEqual([]);
+    later.beginAgain();
+    expect(await warmUp()).toContain('top');
   });
 
   test("misses nothing when the kernel's queue overflows, even from another workspace's events", async () => {

@@ -2,7 +2,8 @@
 import type { RunState } from '../../core/run-state.ts';
 import type { RunHeader } from '../../core/store.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
-import { type Setup, snapshotsOf } from '../setup.ts';
+import { snapshotsOf } from '../places.ts';
+import type { Setup } from '../setup.ts';
 
 /** Undefined outside a conversation. Inside one, it is the conversation that closes them. */
 export async function keptSnapshots(setup: Setup, { id }: RunHeader, state: RunState): Promise<Snapshots | undefined> {

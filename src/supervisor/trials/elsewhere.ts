@@ -10,8 +10,8 @@ import { localEnvironment } from '../../environments/local.ts';
 import { adapting, borrowed } from '../../environments/wrappers.ts';
 import { nameFromBytes, nameToBytes } from '../../workspace/files/disk.ts';
 import { copyWithChanges } from '../../workspace/trial/files.ts';
-import { ownBuildFolders, relocatedVariables } from '../../workspace/worktree/moved-variables.ts';
 import { relocation } from '../../workspace/trial/relocation.ts';
+import { ownBuildFolders, relocatedVariables } from '../../workspace/worktree/moved-variables.ts';
 import type { Trial } from './trial.ts';
 
 const PROBE_DEADLINE_MS = 30_000;

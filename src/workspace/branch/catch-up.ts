@@ -1,10 +1,10 @@
 // Brings the main workspace's changes into a branch, so that the worker can resolve what conflicts.
 import { PawlError } from '../../core/errors.ts';
+import { mergedMode } from '../changes/revert.ts';
 import { byPath, withoutSlash } from '../files/disk.ts';
 import { idOf } from '../store/packs.ts';
 import { asFile, type FileChange, type Found, isFile, isFileChange } from '../store/trees.ts';
 import type { FileWrite } from '../undo/plan.ts';
-import { mergedMode } from '../changes/revert.ts';
 import { holdWritten, readBranch } from './changes.ts';
 import { dividersIn, withMarkers } from './conflict-markers.ts';
 import type { Sides } from './sides.ts';

@@ -2,9 +2,9 @@ import type { Checkpoint } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import type { Snapshots } from '../snapshots.ts';
 import { isSame } from '../store/trees.ts';
-import { revert } from './revert.ts';
 import { netFileChanges } from './history.ts';
 import { type ForBinary, joinPatches, type Patch, patchOf } from './patch.ts';
+import { revert } from './revert.ts';
 
 export interface FileDiff extends Patch {
   path: string;

@@ -7,9 +7,9 @@ import type { Snapshots } from '../snapshots.ts';
 import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
 import { asFile, type Change, isFileChange, isSame } from '../store/trees.ts';
-import { bytesOf, DAMAGED, revert, type Version } from './revert.ts';
 import { joinChanges, readLedger } from './history.ts';
 import { patchOf } from './patch.ts';
+import { bytesOf, DAMAGED, revert, type Version } from './revert.ts';
 
 /** Ignored files are among them. `before` keeps what others did to the file meanwhile, where that can be told apart. */
 export async function changedVersions(snapshots: Snapshots, history: readonly Checkpoint[]): Promise<ChangedFile[]> {

@@ -1,9 +1,10 @@
 // Takes changes back out of one file, keeping whatever else has happened to it.
-import { joinChanges } from './history.ts';
-import { mergeLines } from './merge-lines.ts';
+
 import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
 import { type Entry, type FileChange, isSame } from '../store/trees.ts';
+import { joinChanges } from './history.ts';
+import { mergeLines } from './merge-lines.ts';
 
 /** A merged file is in no snapshot, so it carries its bytes. */
 export type Version = Entry & { merged?: Buffer };

@@ -107,7 +107,8 @@ const [UID, GID] = [process.getuid?.(), process.getgid?.()];
 
 /** Root must not take a user's file for itself. Nobody else may give one away, so it becomes theirs, as in an editor. */
 export function keepOwner(path: string, model: fs.Stats | undefined): void {
-  if (model && (model.uid !== UID || model.gid !== GID)) attempt(() => fs.lchownSync(onDisk(path), model.uid, model.gid));
+  if (model && (model.uid !== UID || model.gid !== GID))
+    attempt(() => fs.lchownSync(onDisk(path), model.uid, model.gid));
 }
 
 /** Makes new names in a folder survive a power cut. */

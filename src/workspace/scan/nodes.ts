@@ -7,10 +7,10 @@ import type { Entry, FolderEntry } from '../store/trees.ts';
 export interface FileNode {
   type: 'file';
   entry: Entry;
-  identity: string;
   bytes: number;
-  /** While the file's stamp is this, so is its content. Missing if it was written too recently to be sure. */
-  stamp: string | undefined;
+  stamp: string;
+  /** While the file's stamp stays, so does its content. Not so if it was read too soon after a write to be sure. */
+  isSettled: boolean;
 }
 
 export interface FolderNode {

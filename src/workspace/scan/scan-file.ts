@@ -1,18 +1,26 @@
 import { readlinkSync, type Stats } from 'node:fs';
 import { isMissing } from '../../core/errors.ts';
-import { identityOf, onDisk, readPlainFile, stampOf } from '../files/disk.ts';
+import { onDisk, readPlainFile, stampOf } from '../files/disk.ts';
 import type { Objects } from '../store/objects.ts';
 import type { Entry } from '../store/trees.ts';
 import type { Limits } from './limits.ts';
 import type { Node } from './nodes.ts';
-import { cacheKey, type StatCache } from './stat-cache.ts';
+import type { Remembered } from './stat-cache.ts';
 
 export interface FileScan {
   objects: Objects;
   limits: Limits;
-  statCache: StatCache;
   /** Counted up as the scan goes. */
-  used: { paths: number; bytes: number; filesRead: number };
+  used: { paths: number; bytes: number; filesRead: number; bytesRead: number };
+}
+
+interface Sighting {
+  path: string;
+  stats: Stats;
+  isIgnored: boolean;
+  isIncluded: boolean;
+  /** What an earlier run saw there. */
+  remembered: Remembered | undefined;
 }
 
 /** File times are coarse: a file written this recently could be written again without its stamp moving. */
@@ -20,15 +28,16 @@ const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < (ctimeMs % 1000 
 
 /** Reads the file, or the link, only if its stamp is new. An included file is held even past the workspace's cap. */
 export async function scanFile(
-  { objects, limits, statCache, used }: FileScan,
-  { path, stats, isIgnored, isIncluded }: { path: string; stats: Stats; isIgnored: boolean; isIncluded: boolean },
+  { objects, limits, used }: FileScan,
+  { path, stats, isIgnored, isIncluded, remembered }: Sighting,
   old: Node | undefined,
 ): Promise<Node | undefined> {
   const stamp = stampOf(stats);
   const held = old?.type === 'file' ? old : undefined;
-  const known = held?.stamp === stamp ? held.entry.id : statCache.get(cacheKey(path, stamp));
+  const isAsHeld = held?.isSettled && held.stamp === stamp;
+  const known = isAsHeld ? held.entry.id : remembered?.[1] === stamp ? remembered[2] : undefined;
   let id = known && objects.has(known) ? known : undefined;
-  if (held?.stamp === stamp && id && isIgnored === Boolean(held.entry.isIgnored)) return held;
+  if (isAsHeld && id && isIgnored === Boolean(held.entry.isIgnored)) return held;
 
   const growth = stats.size - (held?.bytes ?? 0);
   if (stats.size > limits.fileBytes) return { type: 'unheld', why: 'large', stamp };
@@ -47,9 +56,10 @@ export async function scanFile(
     }
     if (!bytes) return { type: 'unheld', why: 'unreadable', stamp };
     used.filesRead++;
+    used.bytesRead += bytes.length;
     id = await objects.put(bytes);
   }
   const entry: Entry = { kind: isLink ? 'link' : 'file', mode: isLink ? 0o777 : stats.mode & 0o7777, id };
   if (isIgnored) entry.isIgnored = true;
-  return { type: 'file', entry, identity: identityOf(stats), bytes: stats.size, stamp: isSettled ? stamp : undefined };
+  return { type: 'file', entry, bytes: stats.size, stamp, isSettled };
 }

@@ -6,6 +6,7 @@ import { type IgnoreRules, isIgnoredIn, type Scope } from '../git/ignore-rules.t
 import { encodeTree, type FolderEntry, type TreeEntry } from '../store/trees.ts';
 import { type FolderNode, folderOf, type Node, totalsOf, visitNodes } from './nodes.ts';
 import { type FileScan, scanFile } from './scan-file.ts';
+import type { StatCache } from './stat-cache.ts';
 import { glimpseOf } from './unheld.ts';
 import type { Watcher } from './watcher.ts';
 
@@ -14,6 +15,7 @@ export interface Scan extends FileScan {
   skip: ReadonlySet<string>;
   rules: IgnoreRules;
   watcher: Watcher;
+  statCache: StatCache;
   /** For each folder, the names in it that were included, or lead to what was. */
   included: ReadonlyMap<string, ReadonlySet<string>>;
   /** Files with several names. A write through one name raises no event for the others. */
@@ -55,12 +57,13 @@ async function scanFolder(scan: Scan, folder: Folder, old: FolderNode | undefine
   const children = new Map(gap ? [] : base?.children);
   const wanted = gap ? await namesHeldAnyway(scan, path, scope, gap) : base && todo !== 'all' ? todo.keys() : names;
 
+  const parent = { path, scope, gap, remembered: scan.statCache(path) };
   const subfolders: [string, () => Promise<Node>][] = [];
   for (const name of wanted) {
     await scan.breathe();
     const before = old?.children.get(name);
     const inner = base && todo !== 'all' ? todo.get(name) : 'all';
-    const found = before && !inner ? before : await scanName(scan, { path, scope, gap }, name, before, inner ?? 'all');
+    const found = before && !inner ? before : await scanName(scan, parent, name, before, inner ?? 'all');
     if (!before) scan.used.paths++;
     if (typeof found === 'function') subfolders.push([name, found]);
     else if (found || gap) children.set(name, found ?? { type: 'absent' });
@@ -113,7 +116,7 @@ async function namesHeldAnyway(scan: Scan, path: string, scope: Scope, gap: Fold
 /** For a folder, gives the function that enters it. */
 async function scanName(
   scan: Scan,
-  parent: { path: string; scope: Scope; gap: FolderNode['gap'] },
+  parent: { path: string; scope: Scope; gap: FolderNode['gap']; remembered: ReturnType<StatCache> },
   name: string,
   old: Node | undefined,
   todo: Todo,
@@ -140,7 +143,7 @@ async function scanName(
   const isIncluded = scan.included.get(parent.path)?.has(name) ?? false;
   const isIgnored =
     !isIncluded && isIgnoredIn(scope, path, false) && !(await scope.tracked?.namesIn(parent.path))?.has(name);
-  return scanFile(scan, { path, stats, isIgnored, isIncluded }, old);
+  return scanFile(scan, { path, stats, isIgnored, isIncluded, remembered: parent.remembered?.get(name) }, old);
 }
 
 function listingOf(children: ReadonlyMap<string, Node>): Buffer {

@@ -1,6 +1,7 @@
 // What one snapshot leaves for the next: the tree of nodes, the watcher and the rules.
 import { basename, dirname } from 'node:path';
 import type { Variables } from '../../core/folders.ts';
+import { KIB } from '../../core/format.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import { resolveLinks } from '../files/disk.ts';
@@ -10,13 +11,17 @@ import type { Objects } from '../store/objects.ts';
 import type { Limits } from './limits.ts';
 import type { FolderNode } from './nodes.ts';
 import { scanWorkspace } from './scan.ts';
-import { loadStatCache, saveStatCache } from './stat-cache.ts';
+import { loadStatCache, NO_STAT_CACHE, saveStatCache } from './stat-cache.ts';
 import { cappedPaths, movedIntoView, unheldChanges } from './unheld.ts';
 import { watcherFor } from './watcher.ts';
 
 const NAMED_UNHELD = 100;
 /** After reading this many files the stat cache is saved at once, in case the run is killed. */
 const WORTH_SAVING_FILES = 1000;
+/** Saving takes time for every path. It is put off while reading a few files again would be far quicker. */
+const [PATHS_SAVED_FOR_A_FILE, BYTES_LIKE_A_FILE] = [100, 16 * KIB];
+/** A scan may run beside the steps of a run, each of which needs several turns of the event loop. */
+const LONGEST_TURN_MS = 1;
 
 interface Options {
   root: string;
@@ -54,7 +59,8 @@ export function scannerFor({ root, folder, env, objects, limits, ...options }: O
   }
 
   function save() {
-    if (tree && unsavedFiles) saveStatCache(folder, root, tree);
+    if (!tree || unsavedFiles * PATHS_SAVED_FOR_A_FILE <= tree.paths) return;
+    saveStatCache(folder, root, tree);
     unsavedFiles = 0;
   }
 
@@ -62,11 +68,12 @@ export function scannerFor({ root, folder, env, objects, limits, ...options }: O
     const changed = [...(await rules.changes()), ...(await watcher.changes()), ...newlyIncluded(), ...hardLinked];
     if (thorough || hasFailed) changed.push(root);
     const wereLinked = new Set(hardLinked);
-    const parts = { root, skip, rules, watcher, included, hardLinked, objects, limits, breathe: breather(signal) };
+    const breathe = breather(signal, LONGEST_TURN_MS);
+    const parts = { root, skip, rules, watcher, included, hardLinked, objects, limits, breathe };
     async function update(old: FolderNode | undefined, paths: string[]) {
-      const used = { paths: old?.paths ?? 0, bytes: old?.bytes ?? 0, filesRead: 0 };
+      const used = { paths: old?.paths ?? 0, bytes: old?.bytes ?? 0, filesRead: 0, bytesRead: 0 };
       const updated = await scanWorkspace({ ...parts, statCache, used }, old, paths);
-      unsavedFiles += used.filesRead;
+      unsavedFiles += used.filesRead + used.bytesRead / BYTES_LIKE_A_FILE;
       return updated;
     }
     try {
@@ -82,7 +89,7 @@ export function scannerFor({ root, folder, env, objects, limits, ...options }: O
       objects.abandon();
       throw error;
     }
-    if (statCache.size) statCache = new Map();
+    statCache = NO_STAT_CACHE;
     if (unsavedFiles >= WORTH_SAVING_FILES) save();
     return tree;
   }
@@ -104,6 +111,10 @@ export function scannerFor({ root, folder, env, objects, limits, ...options }: O
   return {
     scan,
     snapshot,
+    /** The next snapshot is like a first: it names nothing as changed. */
+    beginAgain() {
+      reported = undefined;
+    },
     isPartial: () => tree?.isCapped ?? false,
     close() {
       watcher.stop();

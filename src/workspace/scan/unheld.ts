@@ -60,7 +60,11 @@ export function movedIntoView(before: FolderNode, after: FolderNode): string[] {
     }
   }
   visit('', before, after);
-  return arrivals.filter(([, node]) => 'identity' in node && identities.has(node.identity)).map(([path]) => path);
+  const wasHidden = (node: Node) =>
+    node.type === 'file'
+      ? identities.has(identityIn(node.stamp))
+      : node.type === 'folder' && identities.has(node.identity);
+  return arrivals.filter(([, node]) => wasHidden(node)).map(([path]) => path);
 }
 
 /** What was left out because the workspace is too large. */

@@ -4,7 +4,7 @@ import { MIB } from '../../core/format.ts';
 import { breather } from '../files/breathe.ts';
 import { objectsIn } from './objects.ts';
 import * as packs from './packs.ts';
-import { liveLeases, prepareStore, storeError, takeLease } from './store-folder.ts';
+import { liveLeases, prepareStore, statCacheIn, storeError, takeLease } from './store-folder.ts';
 import type { TreeEntry } from './trees.ts';
 
 /** A large pack is copied only to win this share of it. Small ones are always gathered into one. */
@@ -27,9 +27,8 @@ export async function pruneSnapshots(folder: string, keep: Ids): Promise<boolean
     if (isWanted() || liveLeases(folder, 'prune').length > 1) return false;
     const needed = await objectsNeeded(folder, keep);
     if (!(await repack(join(folder, 'packs'), needed, isWanted))) return false;
-    for (const name of readdirSync(folder)) {
-      if (name.endsWith('.tmp') || (!needed.size && name === 'stat-cache.json')) rmSync(join(folder, name));
-    }
+    for (const name of readdirSync(folder)) if (name.endsWith('.tmp')) rmSync(join(folder, name));
+    if (!needed.size) rmSync(statCacheIn(folder), { force: true });
     return true;
   } catch (error) {
     throw storeError(folder, error);

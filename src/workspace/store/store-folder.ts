@@ -12,6 +12,8 @@ const FOREIGN_LEASE_MS = { use: 7 * 24 * 3_600_000, prune: 3_600_000 };
 
 type Purpose = keyof typeof FOREIGN_LEASE_MS;
 
+export const statCacheIn = (folder: string) => join(folder, 'stat-cache');
+
 export function prepareStore(folder: string): void {
   const formats = fs.existsSync(folder) ? fs.readdirSync(folder).map((name) => /^format-(\d+)$/.exec(name)?.[1]) : [];
   const newest = Math.max(0, ...formats.map((format) => Number(format ?? 0)));

@@ -2,6 +2,7 @@ import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.ts';
 import { patchOf } from '../changes/patch.ts';
+import { bytesOf, DAMAGED } from '../changes/revert.ts';
 import { breather } from '../files/breathe.ts';
 import { byPath, onDisk, readPlainFile, statOf, withoutSlash } from '../files/disk.ts';
 import { checkParents, createFolder, replaceEntry } from '../files/write-entry.ts';
@@ -9,7 +10,6 @@ import type { Objects } from '../store/objects.ts';
 import { idOf } from '../store/packs.ts';
 import type { Entry } from '../store/trees.ts';
 import { type Action, type Conflict, type FileWrite, listActions, type Plan, type Target } from './plan.ts';
-import { bytesOf, DAMAGED } from '../changes/revert.ts';
 
 export const CHANGED_JUST_NOW = 'someone else changed it just now';
 

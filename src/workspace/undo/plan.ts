@@ -4,6 +4,7 @@ import { attempt } from '../../core/errors.ts';
 import type { Snapshot } from '../../core/snapshot.ts';
 import { type Changes, joinChanges } from '../changes/history.ts';
 import { patchOf } from '../changes/patch.ts';
+import { bytesOf, DAMAGED, type Reverted, revert, type Version } from '../changes/revert.ts';
 import { breather } from '../files/breathe.ts';
 import { byPath, namesIn, parentsOf, withoutSlash } from '../files/disk.ts';
 import type { Snapshots, Store } from '../snapshots.ts';
@@ -18,7 +19,6 @@ import {
   isFileChange,
   isSame,
 } from '../store/trees.ts';
-import { bytesOf, DAMAGED, type Reverted, revert, type Version } from '../changes/revert.ts';
 
 /** The workspace that a plan is made for and applied to. */
 export type Target = Pick<Snapshots, 'root' | 'include' | 'take' | 'store'>;
