@@ -31,8 +31,7 @@ export const lastStepOf = (entries: readonly Entry[]) => entries.reduce((last, {
 export const hasImage = ({ message }: Entry) =>
   message.role !== 'assistant' && message.content.some(({ type }) => type === 'image');
 
-export function sized(entry: Omit<Entry, 'tokens'>): Entry {
-  const { message } = entry;
+export function sized({ kind, step, index, message, isAttached }: Omit<Entry, 'tokens'>): Entry {
   const parts =
     message.role === 'assistant'
       ? [
@@ -40,7 +39,7 @@ export function sized(entry: Omit<Entry, 'tokens'>): Entry {
           ...message.calls.map((call) => FRAME_TOKENS + tokensIn(call.arguments)),
         ]
       : message.content.map((part) => (part.type === 'text' ? tokensIn(part.text) : IMAGE_TOKENS));
-  return { ...entry, tokens: parts.reduce((sum, tokens) => sum + tokens, FRAME_TOKENS) };
+  return { kind, step, index, message, isAttached, tokens: parts.reduce((sum, tokens) => sum + tokens, FRAME_TOKENS) };
 }
 
 export function withStub(entry: Entry, stub: Stub | undefined): Entry {

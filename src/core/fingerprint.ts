@@ -26,12 +26,16 @@ const VOLATILE = anyOf([
   /, line \d+|\.[a-z]{1,4}:\d+(?::\d+)?/,
 ]);
 
-const sortKeys = (_: string, value: unknown) =>
-  isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
+function inOrder(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inOrder)}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const keys = Object.keys(value).sort();
+  return `{${keys.map((key) => `${JSON.stringify(key)}:${inOrder(value[key])}`)}}`;
+}
 
 /** The order and spacing of the arguments do not matter. Broken ones are taken as written. */
 export function fingerprintCall({ name, arguments: written }: ToolCall): number {
-  const tidy = attempt(() => JSON.stringify(JSON.parse(written.trim() || '{}'), sortKeys));
+  const tidy = attempt(() => inOrder(JSON.parse(written.trim() || '{}')));
   return hash(`${name} ${tidy ?? written}`);
 }
 

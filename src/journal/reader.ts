@@ -123,12 +123,16 @@ const parseEvent = (line: string, folder: string) => eventIn(line, (name) => get
 export function eventIn(line: string, loadBlob: (name: string) => Buffer): Recorded | undefined {
   try {
     const event = fromLine(line, loadBlob) as Recorded;
-    const has = (path: string[]) =>
-      path.reduce<unknown>((at, key) => (isObject(at) ? at[key] : undefined), event) != null;
-    return NEEDED_PATHS.get(event.type)?.every(has) ? event : undefined;
+    return NEEDED_PATHS.get(event.type)?.every((path) => has(event, path)) ? event : undefined;
   } catch {
     return undefined;
   }
+}
+
+function has(event: Recorded, path: string[]): boolean {
+  let value: unknown = event;
+  for (const key of path) value = isObject(value) ? value[key] : undefined;
+  return value != null;
 }
 
 /** Damage that took a line's end leaves the next record whole, at the end of the same line. */

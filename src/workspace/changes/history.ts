@@ -1,4 +1,5 @@
 // Reads a run's checkpoints as changes to single paths, and works out which of the agent's still stand.
+import { isDeepStrictEqual } from 'node:util';
 import type { Checkpoint } from '../../core/snapshot.ts';
 import { breather } from '../files/breathe.ts';
 import { parentsOf } from '../files/disk.ts';
@@ -17,7 +18,7 @@ export interface Ledger {
   undos: { made: Change[]; taken: Changes<StepChange> }[];
 }
 
-/** A long run asks for its changed files at every compaction, and its history only ever grows. */
+/** A long run asks for its changed files at every compaction and turn, and its history only ever grows. */
 const lastRead = new WeakMap<Snapshots, { history: readonly Checkpoint[]; ledger: Ledger }>();
 
 /** With `onDamage`, a folder whose listing is lost is reported and passed over. The ledger holds until the next call. */
@@ -28,7 +29,10 @@ export async function readLedger(
 ): Promise<Ledger> {
   const earlier = lastRead.get(snapshots);
   lastRead.delete(snapshots);
-  const known = !onDamage && earlier?.history.every((point, index) => point === history[index]) ? earlier : undefined;
+  const known =
+    !onDamage && earlier?.history.every((point, index) => isDeepStrictEqual(point, history[index]))
+      ? earlier
+      : undefined;
   const ledger: Ledger = known?.ledger ?? { standing: new Map(), undos: [] };
   const { standing, undos } = ledger;
   const breathe = breather();

@@ -101,7 +101,10 @@ export function resolveLinks(path: string): string {
 export const inRealFolder = (path: string) => join(resolveLinks(dirname(path)), basename(path));
 
 /** Both a link and where it leads: a deletion affects the one, a write the other. */
-export const realPathsOf = (path: string) => [inRealFolder(path), resolveLinks(path)];
+export function realPathsOf(path: string): string[] {
+  const real = resolveLinks(path);
+  return real === path ? [path] : [inRealFolder(path), real];
+}
 
 const [UID, GID] = [process.getuid?.(), process.getgid?.()];
 

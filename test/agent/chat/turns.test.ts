@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { imageFrom } from '../../../src/agent/chat/images.ts';
@@ -53,6 +53,21 @@ describe('turns', () => {
     await expect(t.say('Hello.')).rejects.toThrow(/ANTHROPIC_API_KEY/);
     expect(t.chat.status()).toMatchObject({ isStored: false, isBusy: false });
     expect(await t.chat.recent(5)).toEqual([]);
+  });
+
+  test("the files stay watched between turns, and what changes then is the user's", async () => {
+    const p = project({ shared: '1\n' });
+    const t = await talk(p, [bash('echo a > first'), { text: 'One.' }, bash('echo 3 >> shared'), { text: 'Two.' }]);
+    const leases = () => readdirSync(p.pawlHome, { recursive: true }).filter((path) => /leases\//.test(String(path)));
+    await t.say('First.');
+    const held = leases();
+    p.sh('echo 2 >> shared; echo mine > users');
+    expect((await t.say('Second.')).changed_files).toEqual(['first', 'shared']);
+    await t.chat.undo();
+    expect(p.sh('cat first shared users').split(/\s+/).filter(Boolean)).toEqual(['a', '1', '2', 'mine']);
+    expect([held.length, leases()]).toEqual([1, held]);
+    await t.chat.close();
+    expect(leases()).toEqual([]);
   });
 
   test('a standing warning is given once', async () => {
