@@ -93,11 +93,11 @@ function doesNotFit(run: Run, model: Model, window: number | undefined, overflow
   const remedy =
     said > fixed
       ? 'a new run with a shorter task, and long material in a file for the model to read'
-      : 'shorter instruction files or fewer tools';
+      : 'shorter instruction files, or fewer tools';
   const lines = [
     overflow?.message,
     `The system prompt and the tools take about ${fixed} tokens and your own messages about ${said}, and none of that is ever dropped. It leaves no room to work in ${where}.`,
-    `It needs a larger window, or ${remedy}.`,
+    `It needs a larger window, or else ${remedy}.`,
   ];
   return { outcome: 'error', reason: 'context_overflow', message: lines.filter(Boolean).join('\n') };
 }

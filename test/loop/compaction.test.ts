@@ -152,7 +152,7 @@ test.each([
     'the fixed prompt',
     { 'AGENTS.md': page(0, 12_000) },
     'Go.',
-    /tools take about 3\d{3} tokens.*3000 tokens\.\n.*--tools/,
+    /tools take about 3\d{3} tokens.*3000 tokens\.\n.*fewer tools/,
   ],
   ["the user's own words", {}, page(0, 12_000), /messages about 3\d{3},.*3000 tokens\.\n.*shorter task/],
 ])('loop: a window too small for %s is an error with the numbers', async (_, files, task, message) => {
