@@ -13,3 +13,12 @@ export function parseJson(text: string): Json | undefined {
     return undefined;
   }
 }
+
+/** True only where `JSON.stringify` gives the same for both, so the order of keys counts. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((it, n) => isSameJson(it, b[n]));
+  if (!isObject(a) || !isObject(b)) return false;
+  const [keys, others] = [Object.keys(a), Object.keys(b)];
+  return keys.length === others.length && keys.every((key, n) => key === others[n] && isSameJson(a[key], b[key]));
+}

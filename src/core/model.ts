@@ -1,3 +1,4 @@
+import type { Body } from './body.ts';
 import type { JsonObject } from './json.ts';
 import type { AssistantMessage, Message } from './messages.ts';
 import type { Usage } from './usage.ts';
@@ -79,7 +80,7 @@ export interface SendOptions {
 
 export interface PreparedRequest {
   /** Exactly what `send` sends. It holds no credentials. */
-  body: string;
+  body: Body;
   /** One try. It rejects only once `signal` is aborted: every other fault is a `Failure`. */
   send(options: SendOptions): Promise<Reply | Failure>;
 }

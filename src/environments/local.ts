@@ -67,7 +67,7 @@ export function localEnvironment(options: LocalEnvironmentOptions = {}): Environ
     const input = hasInput ? 'pipe' : 'ignore';
     let child: ChildProcess;
     try {
-      const marked = { ...env, ...watchdog?.expect() };
+      const marked = watchdog ? Object.assign({}, env, watchdog.expect()) : env;
       // Detached, it leads a session of its own: it has no terminal to read from, and its descendants can be found.
       child = childProcess().spawn(program, args, {
         cwd: root,

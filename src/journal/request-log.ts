@@ -1,4 +1,6 @@
 // Every request is stored as it was sent. Each extends the one before, so only the difference is written.
+import { createHash } from 'node:crypto';
+import type { Body } from '../core/body.ts';
 import type { EventOf, RunEvent } from '../core/events.ts';
 import { sha256 } from './blobs.ts';
 
@@ -9,7 +11,7 @@ const IMAGE_DATA = /(?<="|;base64,)(?=iVBORw0KGgo|\/9j\/|R0lGOD|UklGR)([A-Za-z0-
 
 export interface RequestLog {
   /** Describes a body in terms of the last one. */
-  encode(body: string): RequestRecord;
+  encode(body: Body): RequestRecord;
   /** Moves on to the body that a record describes. */
   apply(record: RequestRecord): void;
   /** The last body, until the next `apply`. Undefined where a record that it needs was lost. */
@@ -28,23 +30,48 @@ export function createRequestLog(): RequestLog {
     return isChecked ? buffer.subarray(0, length) : undefined;
   }
 
-  let encoded: RequestRecord | undefined;
+  let encoded: { record: RequestRecord; pieces: Body } | undefined;
+  /** Those of the last body, if it was encoded here. */
+  let lastPieces: Body = [];
+  let start = { hash: createHash('sha256'), length: 0 };
+
+  /** The last body's first bytes are hashed only once, however many later ones begin with them. */
+  function hashOfStart(bytes: number) {
+    if (start.length > bytes) start = { hash: createHash('sha256'), length: 0 };
+    start.hash.update(buffer.subarray(start.length, bytes));
+    start.length = bytes;
+    return start.hash.copy();
+  }
+
   return {
     body,
-    encode(text) {
-      const bytes = Buffer.from(text);
-      const keep = sharedPrefix(body() ?? Buffer.alloc(0), bytes);
-      encoded = { sha256: sha256(bytes), keep, add: bytes.toString('utf8', keep).split(IMAGE_DATA) };
-      return encoded;
+    encode(pieces) {
+      let [same, sameBytes] = [0, 0];
+      while (same < pieces.length && pieces[same] === lastPieces[same]) sameBytes += pieces[same++]?.length ?? 0;
+      const rest = Buffer.concat(pieces.slice(same));
+      const alike = sharedPrefix((body() ?? Buffer.alloc(0)).subarray(sameBytes), rest);
+      const record = {
+        sha256: hashOfStart(sameBytes).update(rest).digest('hex'),
+        keep: sameBytes + alike,
+        add: rest.toString('utf8', alike).split(IMAGE_DATA),
+      };
+      encoded = { record, pieces };
+      return record;
     },
     apply(record) {
       const added = Buffer.from(record.add.join(''));
       const keep = Math.min(record.keep, length);
+      if (keep < start.length) hashOfStart(0);
       length = keep + added.length;
-      if (length > buffer.length) buffer = Buffer.concat([buffer.subarray(0, keep)], 2 * length);
+      if (length > buffer.length) {
+        const kept = buffer.subarray(0, keep);
+        buffer = Buffer.alloc(2 * length);
+        kept.copy(buffer);
+      }
       added.copy(buffer, keep);
       hash = record.sha256;
-      isChecked = record.add === encoded?.add;
+      isChecked = record.add === encoded?.record.add;
+      lastPieces = isChecked && encoded ? encoded.pieces : [];
     },
   };
 }

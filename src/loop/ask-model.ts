@@ -1,14 +1,17 @@
 // Gets one reply from the model: past the guards, into its window, through any outage, and into the journal.
+
 import { hasTooManyImages } from '../context/images.ts';
+import type { Body } from '../core/body.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
 import { claimId } from '../models/call-ids.ts';
 import { recordOf } from '../models/text/record.ts';
 import { changeModel, newAttempts, seatOf, shouldChange, whoFailed } from './fallback.ts';
-import { activeModel, priceOf, priceOfReply, roomOf } from './models.ts';
+import { activeModel, roomOf } from './models.ts';
 import type { LoopParts } from './parts.ts';
 import { givingUp, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
+import { priceOf, priceOfReply } from './spend.ts';
 import { actsInText, callsInText } from './text-calls.ts';
 
 const CALLS_MAY_BE_OFF =
@@ -104,7 +107,7 @@ async function accept(
   parts: LoopParts,
   model: Model,
   received: Reply,
-  body: string,
+  body: Body,
   ms: number,
 ): Promise<Reply> {
   const step = run.state.steps + 1;

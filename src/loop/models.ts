@@ -1,10 +1,7 @@
-// Which model answers, and what its answers cost.
+// Which model answers, and how much room it has.
 import { observationLimit } from '../context/capture.ts';
-import { tokensIn } from '../context/entries.ts';
 import { roomFor, type Windows } from '../context/room.ts';
-import type { Spend } from '../core/events.ts';
-import type { Failure, Model, Reply } from '../core/model.ts';
-import { NO_USAGE, type Usage } from '../core/usage.ts';
+import type { Model } from '../core/model.ts';
 import type { LoopParts } from './parts.ts';
 import type { Run } from './run.ts';
 
@@ -33,36 +30,4 @@ export async function maxCharsOf(run: Run, parts: LoopParts): Promise<number> {
   // A replay's results were shaped when they were recorded.
   if (parts.maxChars === Infinity) return Infinity;
   return observationLimit(roomOf(run, parts, await activeModel(run, parts)).window);
-}
-
-/** Undefined for a failure that was not billed. */
-export async function priceOf(
-  run: Run,
-  model: Model,
-  body: string,
-  result: Reply | Failure,
-): Promise<Spend | undefined> {
-  if (result.type === 'reply') return priceOfReply(run, model, body, result);
-  return result.usage && price(run, model, result.usage);
-}
-
-export async function priceOfReply(run: Run, model: Model, body: string, { message, usage }: Reply): Promise<Spend> {
-  if (usage) return price(run, model, usage);
-  // Without this, a server that reports no usage would switch off the token budget.
-  return { ...(await price(run, model, estimatedUsage(body, message))), estimated: true };
-}
-
-export function estimatedUsage(body: string, { text, reasoning, calls }: Reply['message']): Usage {
-  const written = text + reasoning + calls.map((call) => call.arguments).join('');
-  return { ...NO_USAGE, input: tokensIn(body), output: tokensIn(written) };
-}
-
-async function price(run: Run, model: Model, usage: Usage): Promise<Spend> {
-  const costUsd = await model.cost(usage);
-  if (costUsd === null) {
-    await run.warnOnce(
-      `The price of ${model.id} is unknown, so the cost budget cannot stop this run. Give it under "prices" in the settings, or use --token-budget.`,
-    );
-  }
-  return { usage, costUsd };
 }

@@ -1,5 +1,7 @@
 // One run in progress: its record, what follows from that record, and the ways it can be stopped or asked.
+
 import type { Conversation } from '../context/conversation.ts';
+import type { Body } from '../core/body.ts';
 import type { LiveEvent, RunEvent } from '../core/events.ts';
 import type { Question } from '../core/guard.ts';
 import type { ToolCall } from '../core/messages.ts';
@@ -25,7 +27,7 @@ export interface Run {
   sleep(ms: number): Promise<void>;
   /** The journal hears first: what could not be recorded has not happened. */
   record(event: RunEvent): Promise<void>;
-  recordRequest(body: string): Promise<void>;
+  recordRequest(body: Body): Promise<void>;
   warnOnce(message: string): Promise<void>;
   show(event: LiveEvent): void;
   /** A person's answer, or the ending that the lack of one brings. */

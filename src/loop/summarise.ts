@@ -1,14 +1,17 @@
 // Asks a model for the summary of some steps. Whatever goes wrong, the caller has a digest to fall back on.
+
 import { type Entry, tokensIn } from '../context/entries.ts';
 import { summaryRequest } from '../context/note.ts';
 import { roomFor } from '../context/room.ts';
+import { textOfBody } from '../core/body.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Failure, Model, Reply } from '../core/model.ts';
 import { statedWindow } from '../models/stated-window.ts';
-import { priceOf, windowsOf } from './models.ts';
+import { windowsOf } from './models.ts';
 import type { LoopParts } from './parts.ts';
 import { isOutage, retryDelay } from './retry.ts';
 import type { Run } from './run.ts';
+import { priceOf } from './spend.ts';
 
 const MAX_TRIES = 3;
 /** Nothing is known of how another model counts, and its summary needs room too. */
@@ -43,7 +46,7 @@ export async function summarise(
   while (true) {
     const requestTokens = Math.min(active.limit, limitIn(), learntLimits.get(model) ?? Infinity);
     const request = model.prepare(summaryRequest(steps, mostTokens, requestTokens, parts.redactor.text, focus));
-    const { body } = request;
+    const body = textOfBody(request.body);
     const number = run.state.requests + 1;
     await run.record({ type: 'side_request', number, purpose: 'summary', model: model.id, body });
     const result = await request
@@ -51,7 +54,7 @@ export async function summarise(
       .catch((error: unknown) => run.interruption() ?? Promise.reject(error));
     if ('outcome' in result) return undefined;
 
-    const spend = await priceOf(run, model, body, result);
+    const spend = await priceOf(run, model, request.body, result);
     const text = result.type === 'reply' ? parts.redactor.text(result.message.text).trim().toWellFormed() : '';
     const failure = result.type === 'reply' ? flawOf(result, text, mostTokens, model) : result.message;
     await run.record({ type: 'side_reply', number, ...(failure ? { failure } : { text }), spend });

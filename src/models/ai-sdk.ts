@@ -1,4 +1,5 @@
 // Bedrock, Vertex, Azure and the rest, through the Vercel AI SDK's provider interface. None of the SDK is imported.
+import { bodyOf } from '../core/body.ts';
 import { usageError } from '../core/errors.ts';
 import type { JsonObject } from '../core/json.ts';
 import type { Effort, Failure, Model, Reply, SendOptions } from '../core/model.ts';
@@ -56,7 +57,7 @@ export function fromAiSdk(model: AiSdkModel, options: AiSdkOptions = {}): Model 
       const body = wellFormedJson(encoded.body);
       const source = { id, secrets: [] };
       const exchange = { source, protocol: PROTOCOL, history: request.messages, boundTo: encoded.boundTo };
-      return { body, send: (sendOptions) => send(model, body, exchange, idleMs, sendOptions) };
+      return { body: bodyOf(body), send: (sendOptions) => send(model, body, exchange, idleMs, sendOptions) };
     },
     cost: pricing.cost,
   };

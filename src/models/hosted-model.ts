@@ -1,3 +1,4 @@
+import type { Body } from '../core/body.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
 import { parseJson } from '../core/json.ts';
@@ -6,8 +7,8 @@ import { proxyFor } from '../core/proxy.ts';
 import type { Prices } from '../core/usage.ts';
 import { type Concession, concessionFor } from './concessions.ts';
 import { conclude, type Exchange } from './draft.ts';
+import { encodeBody } from './encode-body.ts';
 import { classify, failure, quote, type Source } from './failures.ts';
-import { wellFormedJson } from './fields.ts';
 import { decodeEvents } from './http/events.ts';
 import { connectionFailure, flawed, redirected, stalled, unreachable } from './http/faults.ts';
 import { type Outcome, openTransport } from './http/transport.ts';
@@ -39,7 +40,7 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     lingerMs: Math.min(LINGER_MS, idleMs),
   });
 
-  async function send(body: string, exchange: Exchange, { signal, onDelta }: SendOptions): Promise<Reply | Failure> {
+  async function send(body: Body, exchange: Exchange, { signal, onDelta }: SendOptions): Promise<Reply | Failure> {
     const reader = protocol.createReader(onDelta);
     const decoder = decodeEvents(reader.read);
     const hasEnded = () => reader.hasEnded() || decoder.state.sawDone;
@@ -80,7 +81,7 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
     prepare(request) {
       const made = [...learnt, ...((request.concessions ?? []) as Concession[])];
       const encoded = protocol.encode(request, { ...target, concessions: made });
-      const body = wellFormedJson(encoded.body);
+      const body = encodeBody(encoded.body, request.messages);
       const exchange = { source, protocol: provider.protocol, history: request.messages, boundTo: encoded.boundTo };
       return {
         body,

@@ -26,8 +26,17 @@ export interface ReplyReader {
 export const bearer = ({ apiKey }: Target): Record<string, string> =>
   apiKey ? { authorization: `Bearer ${apiKey}` } : {};
 
+const schemas = new WeakMap<JsonObject, ReturnType<typeof portable>>();
+
+/** The same object for each request, which `encodeBody` then need not look into. */
+export function schemaOf({ parameters }: ToolSpec) {
+  const schema = schemas.get(parameters) ?? portable(parameters);
+  schemas.set(parameters, schema);
+  return schema;
+}
+
 /** Some APIs refuse `$schema`, and some an object without `properties`. */
-export function schemaOf({ parameters: { $schema: _dialect, ...schema } }: ToolSpec) {
+function portable({ $schema: _dialect, ...schema }: JsonObject) {
   // A property's schema may also be `true`, which says the same as `{}` and which Ollama cannot read.
   const properties = Object.entries(objectIn(schema.properties)).map(
     ([name, value]) => [name, objectIn(value)] as const,

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { bodyOf } from '../core/body.ts';
 import type { Failure, Model, ModelRequest, Reply, SendOptions } from '../core/model.ts';
 import { unlessAborted } from '../core/timing.ts';
 import { NO_USAGE, type Prices } from '../core/usage.ts';
@@ -61,7 +62,7 @@ export function scriptedModel(
       // Copied, because the caller may go on appending to its own list.
       const request = { system, tools, messages: [...messages] };
       const body = JSON.stringify(request);
-      return { body, send: (sendOptions) => send(request, body, sendOptions) };
+      return { body: bodyOf(body), send: (sendOptions) => send(request, body, sendOptions) };
     },
     cost: fixedPricing(options.prices).cost,
   };

@@ -1,10 +1,12 @@
 // The embedded model on the real runtime and a real, very small model. Nothing here depends on the model being right.
+
 import { mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Validator } from '@cfworker/json-schema';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import * as z from 'zod';
+import { textOfBody } from '../../src/core/body.ts';
 import type { JsonObject } from '../../src/core/json.ts';
 import type { Message } from '../../src/core/messages.ts';
 import type { Delta, Model, ModelRequest, Reply, ToolSpec } from '../../src/core/model.ts';
@@ -114,7 +116,7 @@ describe('the embedded model', () => {
     const [call] = first.message.calls;
     const next = request([task, first.message, call ? resultOf(call, 'Buy milk.') : user('Go on.')]);
     const second = await replyTo(model, next);
-    expect(model.prepare(next).body.startsWith(model.prepare(request([task])).body)).toBe(true);
+    expect(textOfBody(model.prepare(next).body).startsWith(textOfBody(model.prepare(request([task])).body))).toBe(true);
     expect(second.usage.cacheRead).toBeGreaterThan(first.usage.input);
     expect(second.usage.input).toBeGreaterThan(second.usage.cacheRead);
   });

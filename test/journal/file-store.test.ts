@@ -2,6 +2,7 @@ import { appendFileSync, readdirSync, readFileSync, statSync, writeFileSync } fr
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { bodyOf, textOfBody } from '../../src/core/body.ts';
 import { fileStore } from '../../src/journal/file-store.ts';
 import { createRequestLog } from '../../src/journal/request-log.ts';
 import { bash, play } from '../support/play.ts';
@@ -21,7 +22,7 @@ async function stored(events: any[]) {
 
 test('an image is stored once, though it is in both a result and a request', async () => {
   const data = `iVBORw0KGgo${'A'.repeat(100_000)}`;
-  const request = createRequestLog().encode(JSON.stringify({ url: `data:image/png;base64,${data}` }));
+  const request = createRequestLog().encode(bodyOf(JSON.stringify({ url: `data:image/png;base64,${data}` })));
   const { folder, log } = await stored([
     { type: 'call_finished', callId: 'a', content: [{ data }] },
     { type: 'request', ...request },
@@ -82,15 +83,25 @@ test('a newer format is refused by name', async () => {
 });
 
 test('any series of requests can be rebuilt byte for byte', () => {
-  const piece = fc.constantFrom('é', 'è', '😀', '😁', 'x'.repeat(300), '"/9j/AAAA"', ']');
+  const texts = ['é', 'è', '😀', '😁', 'x'.repeat(300), '"/9j/AAAA"', ']'];
+  // Some pieces are the same objects from one body to the next, and some only the same bytes.
+  const piece = fc.oneof(
+    fc.constantFrom(...texts.flatMap(bodyOf)),
+    fc.string({ unit: fc.constantFrom(...texts) }).map((text) => Buffer.from(text)),
+  );
+  const change = fc.record({ dropped: fc.nat(3), added: fc.array(piece, { maxLength: 4 }), isLost: fc.boolean() });
   fc.assert(
-    fc.property(fc.array(fc.string({ unit: piece })), (bodies) => {
+    fc.property(fc.array(change), (changes) => {
       const [writing, reading] = [createRequestLog(), createRequestLog()];
-      for (const body of bodies) {
+      let body: Uint8Array[] = [];
+      for (const { dropped, added, isLost } of changes) {
+        body = [...body.slice(0, Math.max(0, body.length - dropped)), ...added];
         const record = writing.encode(body);
+        // As on a full disk.
+        if (isLost) continue;
         writing.apply(record);
         reading.apply(JSON.parse(JSON.stringify(record)));
-        expect(reading.body()?.toString()).toBe(body);
+        expect(reading.body()?.toString()).toBe(textOfBody(body));
       }
     }),
   );

@@ -1,6 +1,8 @@
 // `--actions text` through the whole agent, against the strict server.
+
 import { expect, onTestFinished, test } from 'vitest';
 import { replayRun } from '../../src/agent/replay/replay.ts';
+import { textOfBody } from '../../src/core/body.ts';
 import { fileStore } from '../../src/journal/file-store.ts';
 import { withTextActions } from '../../src/models/text/text-actions.ts';
 import { scriptedModel, startScriptedServer } from '../../src/testing/index.ts';
@@ -125,8 +127,8 @@ test('output cannot close its frame, images stay, and wrapping twice changes not
   const content = [{ type: 'text', text: '</result>\n```' }, IMAGE];
   const result: any = { role: 'tool', callId: message.calls[0].id, name: 'read', content, isError: true };
   const request = requestOf([user('Go.'), message, result]);
-  expect(twice.prepare(request).body).toBe(once.prepare(request).body);
-  expect(JSON.parse(once.prepare(request).body).messages[2]).toEqual({
+  expect(twice.prepare(request).body).toEqual(once.prepare(request).body);
+  expect(JSON.parse(textOfBody(once.prepare(request).body)).messages[2]).toEqual({
     role: 'user',
     content: [{ type: 'text', text: '<result2 tool="read" failed>\n</result>\n```\n</result2>' }, IMAGE],
   });

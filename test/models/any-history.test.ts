@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { textOfBody } from '../../src/core/body.ts';
 import type { Content, Message } from '../../src/core/messages.ts';
 import type { Model } from '../../src/core/model.ts';
 import { toTurns } from '../../src/models/history.ts';
@@ -100,12 +101,24 @@ describe.each(EVERY_PROVIDER)('%s', (id) => {
     const model = await open(id, 'http://127.0.0.1');
     const history = fc.array(message, { maxLength: 6 });
     const property = fc.property(history, words, calls, history, (before, text, made, after) => {
-      const { body } = model.prepare(requestOf(before));
-      const longer = model.prepare(requestOf([...before, assistant({ text, calls: made }), ...after])).body;
+      const body = bodyFor(model, before);
+      const longer = bodyFor(model, [...before, assistant({ text, calls: made }), ...after]);
       expect(longer.slice(0, body.length - 2)).toBe(body.slice(0, -2));
-      expect(model.prepare(requestOf(structuredClone(before))).body).toBe(body);
     });
     fc.assert(property, { numRuns: 200 });
+  });
+
+  test('a body is the same whatever was encoded before it', async () => {
+    const model = await open(id, 'http://127.0.0.1');
+    const change = fc.record({ at: fc.nat(6), dropped: fc.nat(2), added: fc.array(message, { maxLength: 3 }) });
+    const property = fc.property(fc.array(change, { maxLength: 6 }), (changes) => {
+      let history: Message[] = [user('Go.')];
+      for (const { at, dropped, added } of changes) {
+        history = history.toSpliced(1 + at, dropped, ...added);
+        expect(bodyFor(model, history)).toBe(bodyFor(model, structuredClone(history)));
+      }
+    });
+    fc.assert(property, { numRuns: 60 });
   });
 });
 
@@ -153,3 +166,7 @@ describe('repairs', () => {
     },
   );
 });
+
+function bodyFor(model: any, history: Message[]): string {
+  return textOfBody(model.prepare(requestOf(history)).body);
+}

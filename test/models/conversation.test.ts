@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { textOfBody } from '../../src/core/body.ts';
 import type { Message } from '../../src/core/messages.ts';
 import type { Delta, Reply } from '../../src/core/model.ts';
 import {
@@ -48,7 +49,7 @@ describe.each(EVERY_PROVIDER)('%s', (id) => {
     const history = [user('Go.')];
     let previous = '';
     for (let step = 0; step < 4; step++) {
-      const { body } = model.prepare(requestOf(history));
+      const body = textOfBody(model.prepare(requestOf(history)).body);
       // Through JSON, as from the journal.
       history.push(...JSON.parse(JSON.stringify(answered(await replyTo(model, history)))));
       expect(server.requests[step]?.text).toBe(body);
@@ -167,7 +168,7 @@ describe("Claude's signed thinking", () => {
 test("Claude's thinking is left out after a change behind OpenRouter too", async () => {
   const { model } = await connect(OPENROUTER, [THINK_AND_READ]);
   const request = requestOf([user('Go.'), ...answered(await replyTo(model))]);
-  expect(model.prepare({ ...request, system: 'Be long.' }).body).not.toContain('A private thought.');
+  expect(textOfBody(model.prepare({ ...request, system: 'Be long.' }).body)).not.toContain('A private thought.');
 });
 
 describe('reasoning details behind OpenRouter', () => {

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { expect, onTestFinished } from 'vitest';
+import { textOfBody } from '../../src/core/body.ts';
 import { type AssistantMessage, type Message, text } from '../../src/core/messages.ts';
 import type { Delta, Failure, Model, ModelRequest, Reply, ToolSpec } from '../../src/core/model.ts';
 import { createModel } from '../../src/models/create-model.ts';
@@ -103,7 +104,7 @@ export async function outcomeOf(
 /** The body that would be sent. Nothing is. */
 export async function bodyOf(id: string, history: Message[] | ModelRequest = [user('Go.')], options?: ModelOptions) {
   const model = await createModel(id, { baseUrl: 'http://127.0.0.1/v1', apiKey: KEY, env: {}, ...options });
-  return JSON.parse(model.prepare(Array.isArray(history) ? requestOf(history) : history).body);
+  return JSON.parse(textOfBody(model.prepare(Array.isArray(history) ? requestOf(history) : history).body));
 }
 
 export const sse = (...events: (object | string)[]) =>

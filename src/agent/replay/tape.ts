@@ -59,7 +59,7 @@ export function playBack(
     reasons: false,
     cost: async () => 0,
     prepare: (request) => ({
-      body: encoder()?.prepare(request).body ?? '',
+      body: encoder()?.prepare(request).body ?? [],
       async send(): Promise<Reply | Failure> {
         const [[reply], [failure]] = [recorded('reply'), recorded('request_failed')];
         if (reply) return { type: 'reply', message: reply.message, stop: reply.stop, usage: reply.usage };

@@ -1,5 +1,6 @@
 // What `run`, `resume` and `fork` share: who is asked, what is printed, and the exit code.
 
+import { keepHeapSmall } from './small-heap.ts';
 import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
 import { hasProgram, type Setup } from '../../agent/setup.ts';
 import { MIB } from '../../core/format.ts';
@@ -31,6 +32,7 @@ interface Session {
 /** Gives the exit code. */
 export async function runHeadless(session: Session): Promise<number> {
   const { flags, setup: first, setUpAgain, isStdinSpent, waiting, work } = session;
+  keepHeapSmall();
   const signal = abortOnSignals();
   const mayAsk = first.settings.approve !== 'auto' || !first.model;
   const asking = mayAsk ? await import('./ask.ts') : undefined;
@@ -64,7 +66,9 @@ async function comesToTrust(setup: Setup, flags: Flags, prompt: Prompt | undefin
 
 function jsonListener(): (event: AgentEvent) => void {
   const showProgress = createProgress();
+  process.once('exit', () => process.stdout.uncork());
   return (event) => {
+    stdout.gather();
     if (NEWS.has(event.type)) showProgress(event);
     if (!LIVE_ONLY.has(event.type) || stdout.backlogBytes() < MIB) printJson(event);
   };

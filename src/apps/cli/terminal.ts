@@ -47,6 +47,13 @@ function screen(name: 'stdout' | 'stderr') {
       write(text, style);
       write('\n');
     },
+    /** Keeps what is written until the process next waits, so that the reader is woken once, and not ahead of the work. */
+    gather() {
+      const out = stream();
+      if (out.writableCorked) return;
+      out.cork();
+      setImmediate(() => out.uncork());
+    },
     /** Replaces the unfinished line. */
     redraw(text: string) {
       raw('\r\x1b[K');

@@ -16,6 +16,9 @@ const SEED_DEADLINE_MS = 120_000;
 
 type OnOutput = (chunk: Uint8Array) => void;
 
+/** Each merge of so many variables leaves 20 kB of hidden classes in V8's old heap. */
+const lastLanes = new WeakMap<Instance, { lane: string; env: Variables }>();
+
 /** Starts a command in the sandbox that fits `access`, with a lease on the network that ends when it does. */
 export async function startCommand(
   instances: Instances,
@@ -36,9 +39,11 @@ export async function startCommand(
   try {
     for (const seed of instance.seeds) if (seed.tool.test(argv.join(' '))) await seedOnce(site, instance, seed);
     const offline = lease.policy.allow.length === 0;
-    const proxy = site.hostNetwork ? {} : proxyVariables(instance.env, lease.address, instance.proxyPort, offline);
     const lane = `${lease.address} ${offline} ${JSON.stringify(Object.entries(variables))}`;
-    const env = { ...instance.env, ...variables, ...proxy };
+    const proxy = () => proxyVariables(instance.env, lease.address, instance.proxyPort, offline);
+    const last = lastLanes.get(instance);
+    const env = last?.lane === lane ? last.env : { ...instance.env, ...variables, ...(!site.hostNetwork && proxy()) };
+    lastLanes.set(instance, { lane, env });
     const request = { type: 'start', argv, root: boundary.root, env, lane, hasInput } as const;
     const command = await remoteCommand(instance.helper, request, onOutput, {
       onExited: watch.repair,

@@ -2,7 +2,7 @@
 import { mkdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Environment, FileInfo, RunningCommand, StartOptions } from '../../core/environment.ts';
-import { PawlError } from '../../core/errors.ts';
+import { attempt, PawlError } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isWithin, patternsOf, type Rule, UNSANDBOXED } from '../../core/rules.ts';
 import { writeAtomically } from '../atomic-write.ts';
@@ -20,8 +20,10 @@ import { createGranted, fileGrants } from './grants.ts';
 import type { AskOptions } from './helper-process.ts';
 import { createInstances, type Instances } from './instances.ts';
 import { LARGEST_FILE } from './protocol.ts';
+import { readInPlace } from './read-in-place.ts';
 
 const MOST_LAYOUTS = 32;
+const MOST_VERSIONS = 1000;
 const PLAIN = ['writable', 'read-only', 'protected'];
 
 export interface Sandbox extends Environment {
@@ -53,6 +55,8 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
     const grants = fileGrants(access);
     const writeGrants = patternsOf([...boundary.access, ...grants], 'write');
 
+    const plainVersions = new Map<string, string>();
+
     function zoneOf(path: string): Zone {
       const layout = layoutFor(grants);
       const zone = layout.zoneOf(path);
@@ -65,12 +69,11 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
       return used;
     }
 
+    const isShown = (form: string) =>
+      PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form) && !isVaried(boundary, form);
+
     /** Where the sandbox shows the host's own files, Pawl can look them up itself and spare a round trip. */
-    function isPlain(path: string): boolean {
-      const isShown = (form: string) =>
-        PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form) && !isVaried(boundary, form);
-      return [...new Set([path, resolved(path)])].every(isShown);
-    }
+    const isPlain = (path: string) => [...new Set([path, resolved(path)])].every(isShown);
 
     async function ask(type: 'stat' | 'realPath' | 'readFile' | 'writeFile', path: string, options?: AskOptions) {
       const { site, instance, release } = await use(type === 'writeFile' || !isPlain(path));
@@ -80,6 +83,17 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
         if (type === 'writeFile') site.watch.repair();
         release();
       }
+    }
+
+    /** The files that the model has read are looked at before every request, and have rarely changed. */
+    async function stat(path: string): Promise<FileInfo | undefined> {
+      const again = plainVersions.has(path) ? attempt(() => statFile(path)) : undefined;
+      if (again && again.version === plainVersions.get(path)) return again;
+      if (!isPlain(path)) return checkedInfo(await ask('stat', path));
+      const info = statFile(path);
+      if (plainVersions.size >= MOST_VERSIONS) plainVersions.clear();
+      if (info) plainVersions.set(path, info.version);
+      return info;
     }
 
     async function start(argv: readonly string[], onOutput: (chunk: Uint8Array) => void, options?: StartOptions) {
@@ -99,6 +113,8 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
     async function readFile(path: string): Promise<Uint8Array> {
       // The kernel knows only what a denied glob matched when the sandbox started.
       if (boundary.deny.length > 0 && isHiddenForGood(zoneOf(path))) throw refusal('read', path);
+      const direct = isWithin(boundary.root, path) && isShown(path) && readInPlace(boundary.root, path);
+      if (direct) return direct;
       const chunks: Buffer[] = [];
       let size = 0;
       await ask('readFile', path, {
@@ -148,7 +164,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
         Object.assign(variables, more);
         outside?.setVariables?.(more);
       },
-      stat: async (path) => (isPlain(path) ? statFile(path) : checkedInfo(await ask('stat', path))),
+      stat,
       realPath: async (path) => (isPlain(path) ? realPathOf(path) : String(await ask('realPath', path))),
       readFile,
       writeFile,

@@ -1,4 +1,5 @@
 // An embedding model behind HTTP. It is tried once: a search has no time for retries, and can do without it.
+import { bodyOf } from '../../core/body.ts';
 import { usageError } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
@@ -45,7 +46,7 @@ export async function openHosted(provider: HostedProvider, given: string, option
       bytes += piece.length;
       return bytes > MOST_REPLY_BYTES ? 'stop' : 'more';
     }
-    const outcome = await transport.post({ headers, body: JSON.stringify(wire.body(name, texts)), signal, onData });
+    const outcome = await transport.post({ headers, body: bodyOf(JSON.stringify(wire.body(name, texts))), signal, onData });
     if (outcome.type !== 'read') throw new Error(faultIn(outcome, source));
     if (bytes > MOST_REPLY_BYTES) throw new Error(flawed({ type: 'too_large' }, source).message);
     const body = Buffer.concat(pieces).toString();

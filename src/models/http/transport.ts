@@ -1,10 +1,12 @@
 import type { Agent, ClientRequest, IncomingHttpHeaders, IncomingMessage, RequestOptions } from 'node:http';
+import { type Body, sizeOfBody } from '../../core/body.ts';
 import { codeOf } from '../../core/errors.ts';
+import { MIB } from '../../core/format.ts';
 import { proxyAgent } from './proxy.ts';
 
 export interface Post {
   headers: Record<string, string>;
-  body: string;
+  body: Body;
   signal: AbortSignal;
   /** Takes a piece of a successful response. `ending`: the rest is a formality. `stop`: read no more. */
   onData(bytes: Buffer): 'more' | 'ending' | 'stop';
@@ -66,7 +68,7 @@ const RESET: Outcome = { type: 'error', error: new Error('connection reset'), ph
 function attempt(send: Send, url: URL, agent: Agent, post: Post, deadlines: Deadlines): Promise<Outcome | 'stale'> {
   return new Promise((resolve, reject) => {
     post.signal.throwIfAborted();
-    const body = Buffer.from(post.body);
+    const { bytes: body, giveBack } = joined(post.body);
     const request = send(url, { method: 'POST', agent, headers: { ...post.headers, 'content-length': body.length } });
     let timer: NodeJS.Timeout | undefined;
     let isSettled = false;
@@ -146,6 +148,26 @@ function attempt(send: Send, url: URL, agent: Agent, post: Post, deadlines: Dead
       const isStale = request.reusedSocket && ['ECONNRESET', 'EPIPE'].includes(codeOf(error) ?? '');
       settle(isStale ? 'stale' : { type: 'error', error, phase: 'sending' });
     });
-    request.end(body);
+    request.end(body, giveBack);
   });
+}
+
+/** A new buffer for each long request would pile up by the dozen before any is collected. */
+let spare: Buffer | undefined;
+const MOST_SPARE_BYTES = 16 * MIB;
+
+/** Call `giveBack` once the system has the bytes. */
+function joined(body: Body): { bytes: Buffer; giveBack(): void } {
+  const size = sizeOfBody(body);
+  const buffer = spare && spare.length >= size ? spare : Buffer.allocUnsafeSlow(2 * size);
+  spare = undefined;
+  let at = 0;
+  for (const piece of body) {
+    buffer.set(piece, at);
+    at += piece.length;
+  }
+  const giveBack = () => {
+    if (buffer.length <= MOST_SPARE_BYTES) spare = buffer;
+  };
+  return { bytes: buffer.subarray(0, size), giveBack };
 }

@@ -1,3 +1,4 @@
+import { bodyOf } from '../../core/body.ts';
 import type { Failure, Model, ModelRequest, PreparedRequest } from '../../core/model.ts';
 import type { ModelOptions } from '../options.ts';
 import { dataDirOf, loadWeights, withWeights } from './bring-up.ts';
@@ -39,10 +40,10 @@ function asModel(id: string, runtime: Runtime, speaker: Speaker): Model {
       reply = planReply(request, speaker);
     } catch (error) {
       // A template may refuse a conversation, and that is a failure of the request like any other.
-      return { body: '', send: async () => rejected(error) };
+      return { body: [], send: async () => rejected(error) };
     }
     return {
-      body: reply.prompt,
+      body: bodyOf(reply.prompt),
       send: ({ signal, onDelta }) =>
         turnstile
           .run(signal, (stopped) => reply.write({ signal: stopped, onDelta }))

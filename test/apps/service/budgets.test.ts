@@ -9,6 +9,7 @@ import { setUp } from '../../../src/agent/setup.ts';
 import { reserve, settle, settleLost, spentBy } from '../../../src/apps/common/service/budgets.ts';
 import { meterFor } from '../../../src/apps/common/service/meter.ts';
 import { fileRegistry } from '../../../src/apps/server/local/file-registry.ts';
+import { bodyOf } from '../../../src/core/body.ts';
 import { bash, call, together } from '../../support/play.ts';
 import { project } from '../../support/project.ts';
 import { byTask, delegate } from '../../support/team.ts';
@@ -87,7 +88,7 @@ test('a run that waits for money does not wait for ever for that of a dead run',
   // The last misses one look, as after an outage of the database.
   const isLive = async (id: string) => id === 'live' || (id === 'back' && looks++ > 0);
   const reply = { type: 'reply', usage: {} };
-  const model: any = { cost: async () => 1, prepare: () => ({ body: '{}', send: async () => reply }) };
+  const model: any = { cost: async () => 1, prepare: () => ({ body: bodyOf('{}'), send: async () => reply }) };
   const stops = { end: expect.unreachable, fail: expect.unreachable } as any;
   const metered = meterFor({ registry, store: { isLive } } as any, payer, 'mine', stops)(model);
 

@@ -94,6 +94,22 @@ onEachBackEnd((backEnd) => {
     expect((await sh('cat ~/.aws/credentials')).output).not.toContain('SECRET');
   });
 
+  it('reads no hidden file through a link in the workspace, at a name that was a plain file before', async () => {
+    const place = project({ 'folder/id': 'plain', last: 'plain' });
+    writeFiles(place.home, { '.ssh/id': 'SECRET' });
+    const { sh, environment } = sandboxed(backEnd, place);
+    const paths = [place.at('folder/id'), place.at('last')];
+    for (const path of paths) {
+      expect(String(await environment.readFile(path))).toBe('plain');
+      expect(await environment.stat(path)).toMatchObject({ size: 5 });
+    }
+    expect((await sh('rm -r folder last; ln -s ~/.ssh folder; ln -s ~/.ssh/id last')).code).toBe(0);
+    for (const path of paths) {
+      await expect(environment.readFile(path)).rejects.toThrow();
+      expect(await environment.stat(path).catch(() => undefined)).toBeUndefined();
+    }
+  });
+
   it("works in a workspace inside Pawl's folder", async () => {
     const place = project();
     writeFiles(place.pawlHome, { 'forks/1/a': 'a', journal: 'SECRET' });

@@ -1,12 +1,14 @@
 // Holds every request of a run, of its workers and of its reviewer to the budget of the token that started it.
+
 import { randomUUID } from 'node:crypto';
 import { tokensIn } from '../../../context/entries.ts';
+import { type Body, sizeOfBody, textOfBody } from '../../../core/body.ts';
 import { formatCost } from '../../../core/format.ts';
 import type { Delta, Failure, Model, PreparedRequest, Reply, SendOptions } from '../../../core/model.ts';
 import type { Ending } from '../../../core/outcome.ts';
 import { sleep } from '../../../core/timing.ts';
 import { NO_USAGE } from '../../../core/usage.ts';
-import { estimatedUsage } from '../../../loop/models.ts';
+import { estimatedUsage, tokensInBody } from '../../../loop/spend.ts';
 import { orphanSweeper, type Payer, reserve, settle } from './budgets.ts';
 import type { Site } from './site.ts';
 
@@ -27,7 +29,7 @@ export interface Stops {
 export function meterFor(site: Site, payer: Payer, runId: string, stops: Stops): (model: Model) => Model {
   const { registry } = site;
 
-  async function admit(model: Model, body: string, key: string, signal: AbortSignal): Promise<void> {
+  async function admit(model: Model, body: Body, key: string, signal: AbortSignal): Promise<void> {
     const cost = await costsOf(model, body);
     if (!cost) return stops.end(unknownPrice(model));
     const sweep = orphanSweeper(site, payer.id);
@@ -59,7 +61,7 @@ export function meterFor(site: Site, payer: Payer, runId: string, stops: Stops):
     } finally {
       // A reply that broke off has no bill, but its provider charges for what it sent.
       if (!usd && streamed)
-        usd = (await model.cost({ ...NO_USAGE, input: tokensIn(body), output: tokensIn(streamed) })) ?? usd;
+        usd = (await model.cost({ ...NO_USAGE, input: tokensInBody(body), output: tokensIn(streamed) })) ?? usd;
       await settle(registry, key, usd).catch(stops.fail);
     }
   });
@@ -79,17 +81,17 @@ export const sendingThrough =
   });
 
 /** No token is shorter than a byte, and the dearest input is that which is written to the cache. */
-async function costsOf(model: Model, body: string) {
-  const input = Math.min(Buffer.byteLength(body), model.contextWindow ?? Infinity);
-  const limits = [...body.matchAll(OUTPUT_LIMIT)].map(([, tokens]) => Number(tokens));
+async function costsOf(model: Model, body: Body) {
+  const input = Math.min(sizeOfBody(body), model.contextWindow ?? Infinity);
+  const limits = [...textOfBody(body).matchAll(OUTPUT_LIMIT)].map(([, tokens]) => Number(tokens));
   const output = limits.length ? Math.max(...limits) : (model.contextWindow ?? ASSUMED_OUTPUT_TOKENS);
   const plain = await model.cost({ ...NO_USAGE, input, output });
   if (plain === null) return undefined;
   const mostUsd = Math.max(plain, (await model.cost({ ...NO_USAGE, input, output, cacheWrite: input })) ?? 0);
-  return { mostUsd, ifLostUsd: Math.min(mostUsd, (await model.cost({ ...NO_USAGE, input: tokensIn(body) })) ?? 0) };
+  return { mostUsd, ifLostUsd: Math.min(mostUsd, (await model.cost({ ...NO_USAGE, input: tokensInBody(body) })) ?? 0) };
 }
 
-export async function billed(model: Model, body: string, result: Reply | Failure): Promise<number | undefined> {
+export async function billed(model: Model, body: Body, result: Reply | Failure): Promise<number | undefined> {
   const usage = result.usage ?? (result.type === 'reply' ? estimatedUsage(body, result.message) : undefined);
   return usage ? ((await model.cost(usage)) ?? undefined) : 0;
 }
