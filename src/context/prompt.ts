@@ -38,7 +38,7 @@ export function systemPrompt(prompt: PromptParts): string {
   if (prompt.isBare) return extras.join('\n\n');
   const parts = [
     modelReasons ? WAYS_OF_WORKING : `${WAYS_OF_WORKING}\n${THINK_FIRST}`,
-    `Workspace: ${workspace} (${platform})\n${describeWalls(walls)}`,
+    `Workspace: ${workspace} (${platform}). Paths may be relative to it.\n${describeWalls(walls)}`,
     scope && describeScope({ globs: scope }),
     needsCheck ? PROPOSE_CHECK : describeChecks(checks),
     ...extras,

@@ -28,8 +28,10 @@ export interface Evidence {
   droppedTests: string[];
   /** For each failing check that could be tried on the starting code. */
   atStart: { command: string; status: CheckResult['status']; old: string[]; fresh: string[]; isAllOld: boolean }[];
-  /** No file has changed since a failure last went back to the model. */
+  /** The model has let the files be since a failure last went back to it. */
   isUnchanged: boolean;
+  /** The model has shown code in its answer, and changed no file. */
+  isOnlyShown?: true;
 }
 
 export interface Review {

@@ -26,17 +26,21 @@ const notice = (about: Topic, ...parts: string[]): SendBack => ({
   text: parts.map((part) => part.trim()).join('\n\n'),
 });
 
+const ONLY_SHOWN = 'The code in your reply is in no file. Call a tool to write it there';
+
 /** Without `attempt`, the sandbox was in the way. */
 export function failureNotice(failures: CheckResult[], attempt?: { triesLeft: number; evidence: Evidence }): SendBack {
+  const { isOnlyShown, atStart = [] } = attempt?.evidence ?? {};
+  const ages = isOnlyShown ? [] : atStart;
   function report(failure: CheckResult): string {
-    const start = attempt?.evidence.atStart.find(({ command }) => command === failure.command);
+    const start = ages.find(({ command }) => command === failure.command);
     const heading = `The work is not done: the check ${describeFailure(failure)}.`;
     return [heading, failure.output, describeDenials(failure.denials ?? []), start && describeAge(start)]
       .filter(Boolean)
       .join('\n');
   }
   const tries = attempt ? `${count(attempt.triesLeft, 'attempt')} left` : 'this costs no attempt';
-  const demand = `Find the cause and fix it (${tries}).`;
+  const demand = `${isOnlyShown ? ONLY_SHOWN : 'Find the cause and fix it'} (${tries}).`;
   return notice(attempt ? 'failed_check' : 'denied_check', ...failures.map(report), demand);
 }
 

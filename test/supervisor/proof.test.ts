@@ -247,6 +247,20 @@ describe('old failures', () => {
     expect([run.ofType('check_started').length, purposes(run)]).toEqual([1, ['start']]);
   });
 
+  test('do not end the run of a model that shows its fix and forgets to write it', async () => {
+    const shown = { text: 'Use this:\n\n```js\nmodule.exports = (a, b) => a + b;\n```' };
+    const run = await play(project(files), [shown, shown, edit('add.js', '-', '+')], { checks });
+    for (const request of run.requests.slice(1, 3)) {
+      expect(lastText(request)).toContain('The code in your reply is in no file');
+      expect(lastText(request)).not.toContain('without a change');
+    }
+    expect(run.result.outcome).toBe('verified');
+
+    const quoted = { text: 'It was broken before:\n\n```text\nnot ok 1\n```' };
+    const excused = await play(project(files), [quoted, quoted], { checks });
+    expect([excused.result.reason, excused.requests.length]).toEqual(['already_failing', 2]);
+  });
+
   test('may be the task, and the start is tried only once', async () => {
     const run = await play(
       project(files),

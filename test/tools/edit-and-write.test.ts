@@ -54,6 +54,14 @@ test('a file that was never read is not overwritten, even after an edit to it', 
   expect(p.text('a.txt')).toBe('Precious\n');
 });
 
+test('a file that is in the task, whole, may be overwritten', async () => {
+  const pasted = 'def leap(year):\n    """Whether it has 366 days."""\n';
+  const p = project({ 'a.py': pasted, 'b.py': `${pasted}    return True\n` });
+  const task = `Finish this:\n\n${pasted}`;
+  const { outputs } = await play(p, [write('a.py', 'pass\n'), write('b.py', 'pass\n')], { task });
+  expect(outputs).toEqual([expect.stringContaining('Replaced'), expect.stringContaining('you have not read it')]);
+});
+
 test('what an overwrite replaces where no snapshot reaches is kept with the run', async () => {
   const p = project({ '../a.txt': 'precious\n' });
   const options = { sandbox: 'off', approve: 'risky', onApproval: () => true };

@@ -1,6 +1,7 @@
 // What the model knows of each file, so that it never overwrites what it has not seen.
 
 import { resolve } from 'node:path';
+import { decodeDocument } from '../../core/encoding.ts';
 import type { Environment } from '../../core/environment.ts';
 import { listed, shortPath } from '../../core/format.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
@@ -10,6 +11,8 @@ import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
 
 /** Looked at before every request. An older one is still compared before it is overwritten. */
 const WATCHED_FILES = 50;
+/** A shorter file may be in the user's message by chance. */
+const LEAST_PASTED_CHARS = 40;
 
 interface Seen {
   /** Of the content that the model knows. */
@@ -31,6 +34,12 @@ export interface SeenFiles {
 export function createSeenFiles(root: string, earlier: Iterable<[string, string]> = []): SeenFiles {
   const files = new Map<string, Seen>();
   for (const [name, hash] of earlier) files.set(resolve(root, name), { hash, version: '', isReported: false });
+  let asked: readonly string[] = [];
+
+  function wasPasted(bytes: Uint8Array): boolean {
+    const text = decodeDocument(bytes)?.trim() ?? '';
+    return text.length >= LEAST_PASTED_CHARS && asked.some((message) => message.includes(text));
+  }
 
   async function hasChanged(environment: Environment, path: string, seen: Seen): Promise<boolean> {
     const info = await environment.stat(path);
@@ -61,9 +70,14 @@ export function createSeenFiles(root: string, earlier: Iterable<[string, string]
     },
     statusOf({ path, bytes }) {
       const seen = files.get(path);
-      if (!seen) return 'unread';
+      if (!seen) return wasPasted(bytes) ? 'current' : 'unread';
       return seen.hash === sha256(bytes) ? 'current' : 'changed';
     },
-    guardFor: (environment) => ({ beforeRequest: () => beforeRequest(environment) }),
+    guardFor: (environment) => ({
+      beforeRequest(state) {
+        asked = state.asked;
+        return beforeRequest(environment);
+      },
+    }),
   };
 }
