@@ -1,6 +1,5 @@
 // What `run`, `resume` and `fork` share: who is asked, what is printed, and the exit code.
 
-import { keepHeapSmall } from './small-heap.ts';
 import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
 import { hasProgram, type Setup } from '../../agent/setup.ts';
 import { MIB } from '../../core/format.ts';
@@ -11,6 +10,7 @@ import type { Prompt } from './ask.ts';
 import { printNextStep, printResult } from './describe.ts';
 import type { Flags } from './flags.ts';
 import { createProgress } from './progress.ts';
+import { keepHeapSmall } from './small-heap.ts';
 import { createTeamLog } from './team-log.ts';
 import { printJson, stderr, stdout } from './terminal.ts';
 

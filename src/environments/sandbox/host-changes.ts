@@ -1,9 +1,10 @@
 // Walls are built once, but the host goes on changing.
-import { identityOf, resolved, statOf } from '../host-files.ts';
-import { isReplaced, mayWrite, type Zone, zoneAt } from '../walls/zones.ts';
+
 import { readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { attempt } from '../../core/errors.ts';
+import { identityOf, resolved, statOf } from '../host-files.ts';
+import { isReplaced, mayWrite, type Zone, zoneAt } from '../walls/zones.ts';
 import { unixSockets } from './network/sockets.ts';
 
 const WORTH_A_LISTING = 8;

@@ -46,7 +46,12 @@ export async function openHosted(provider: HostedProvider, given: string, option
       bytes += piece.length;
       return bytes > MOST_REPLY_BYTES ? 'stop' : 'more';
     }
-    const outcome = await transport.post({ headers, body: bodyOf(JSON.stringify(wire.body(name, texts))), signal, onData });
+    const outcome = await transport.post({
+      headers,
+      body: bodyOf(JSON.stringify(wire.body(name, texts))),
+      signal,
+      onData,
+    });
     if (outcome.type !== 'read') throw new Error(faultIn(outcome, source));
     if (bytes > MOST_REPLY_BYTES) throw new Error(flawed({ type: 'too_large' }, source).message);
     const body = Buffer.concat(pieces).toString();
