@@ -88,8 +88,8 @@ export function attemptOf(made: ToolCall, finished: EventOf<'call_finished'>, ar
     times: isRepeat ? last.times + 1 : 1,
     failures: hasFailed ? (earlier.at(-1)?.failures ?? 0) + 1 : 0,
     kind: isFailure && !foundNothing ? 'failure' : isProbe ? 'probe' : 'other',
-    label: oneLine(`${made.name} ${command || made.arguments}`),
-    gist: oneLine(printed.at(-1) ?? lines.at(-1) ?? ''),
+    label: shortLine(`${made.name} ${command || made.arguments}`),
+    gist: shortLine(printed.at(-1) ?? lines.at(-1) ?? ''),
   };
 }
 
@@ -98,7 +98,7 @@ export function commandOf(call: ToolCall): string | undefined {
   return isObject(input) && typeof input.command === 'string' ? input.command : undefined;
 }
 
-function oneLine(text: string): string {
+function shortLine(text: string): string {
   const start = text.slice(0, 4 * LINE_CHARS).replace(/[\s\p{Cc}]+/gu, ' ');
   return clip(start.trim().toWellFormed(), LINE_CHARS);
 }

@@ -2,7 +2,8 @@ import type { Json } from './json.ts';
 
 export type Content = { type: 'text'; text: string } | Image;
 
-export type Image = { type: 'image'; mediaType: ImageType /** Base64. */; data: string };
+/** `data` is Base64. */
+export type Image = { type: 'image'; mediaType: ImageType; data: string };
 
 /** What the user says in one go. */
 export interface Said {

@@ -12,7 +12,7 @@ import type { RunFiles } from './store.ts';
 export type Effect =
   /** `path` is absolute, with links resolved. `url` is what it would fetch. */
   | { type: 'read'; path?: string; url?: string }
-  | { type: 'write' /** Absolute, links resolved. */; path: string; preview: string }
+  | { type: 'write'; path: string; preview: string }
   /** `access` is what it asks for beyond the sandbox, as the model wrote it. */
   | { type: 'command'; command: string; access?: Rule[] }
   /** Waits for or stops commands that the run itself started. */

@@ -3,9 +3,10 @@ import type { Reply } from '../core/model.ts';
 import type { Ending } from '../core/outcome.ts';
 import { recordOf } from '../models/text/record.ts';
 import { askModel } from './ask-model.ts';
+import { skipCalls } from './finish-call.ts';
 import type { LoopParts } from './parts.ts';
 import type { Run } from './run.ts';
-import { runCalls, skipCalls } from './run-calls.ts';
+import { runCalls } from './run-calls.ts';
 import { actsInText, callsInText } from './text-calls.ts';
 
 /** Replies in a row that neither act nor answer. */

@@ -7,8 +7,9 @@ import type { RunState } from '../core/run-state.ts';
 import { sha256 } from '../journal/blobs.ts';
 import { approvalOf } from './approvals.ts';
 import { observed, type Timed } from './execute.ts';
+import { finishCall, skipCalls } from './finish-call.ts';
 import type { Run } from './run.ts';
-import { AFTER_DENIAL, DENIED, finishCall, skipCalls } from './run-calls.ts';
+import { AFTER_DENIAL, DENIED } from './run-calls.ts';
 import type { Trail } from './trail.ts';
 
 export interface Recovery {

@@ -12,8 +12,6 @@ import type { Run } from './run.ts';
 import type { Batch } from './run-program.ts';
 import { validateCall } from './validate-call.ts';
 
-export { finishCall, skipCalls };
-
 const MAX_PARALLEL_READS = 8;
 
 export const DENIED = 'The user did not allow this. Find another way, or say what you need.';

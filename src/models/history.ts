@@ -1,13 +1,11 @@
 // Turns any history into one that every API accepts. Each repair depends only on what precedes it, so a longer
 // history gives a longer list with the same beginning, and the providers' caches and signatures stay valid.
 import { isObject, type JsonObject, parseJson } from '../core/json.ts';
-import { type Content, type ToolCall, type ToolMessage, text, textOf } from '../core/messages.ts';
+import { type Content, type Image, type ToolCall, type ToolMessage, text, textOf } from '../core/messages.ts';
 import type { ModelRequest } from '../core/model.ts';
 import { claimId } from './call-ids.ts';
 import { isBlank, objectIn, wellFormedJson } from './fields.ts';
 import { type Native, nativeOf } from './native.ts';
-
-export type Image = Extract<Content, { type: 'image' }>;
 
 /** A call that is fit to send: a portable id and name, and arguments that are a JSON object. */
 export interface Call extends ToolCall {

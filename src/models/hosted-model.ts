@@ -1,16 +1,15 @@
 import type { Body } from '../core/body.ts';
 import { messageOf } from '../core/errors.ts';
 import type { Variables } from '../core/folders.ts';
-import { parseJson } from '../core/json.ts';
 import type { Failure, Model, Reply, SendOptions } from '../core/model.ts';
-import { proxyFor } from '../core/proxy.ts';
 import type { Prices } from '../core/usage.ts';
 import { type Concession, concessionFor } from './concessions.ts';
 import { conclude, type Exchange } from './draft.ts';
 import { encodeBody } from './encode-body.ts';
-import { classify, failure, quote, type Source } from './failures.ts';
+import { failure, quote, type Source } from './failures.ts';
+import { endpointOf, JSON_HEADERS, statusFailure } from './http/endpoint.ts';
 import { decodeEvents } from './http/events.ts';
-import { connectionFailure, flawed, redirected, stalled, unreachable } from './http/faults.ts';
+import { connectionFailure, flawed, stalled, unreachable } from './http/faults.ts';
 import { type Outcome, openTransport } from './http/transport.ts';
 import { fixedPricing, listPricing, type Pricing } from './prices.ts';
 import type { Protocol } from './protocol.ts';
@@ -22,16 +21,9 @@ const LINGER_MS = 3000;
 
 /** A model behind HTTP: a protocol on the transport. */
 export async function hostedModel(protocol: Protocol, target: Target, env: Variables, prices?: Prices): Promise<Model> {
-  const url = endpointUrl(target.baseUrl, protocol.path(target));
-  const proxy = proxyFor(url, env);
+  const { url, proxy, source } = endpointOf(target, protocol.path(target), env);
   const provider = PROVIDERS[target.provider];
-  const source: Source = {
-    id: target.id,
-    address: `${url.origin}${url.pathname}${proxy ? ` through the proxy ${proxy.host}` : ''}`,
-    keyVariable: provider.keyVariables.find((name) => env[name]) ?? provider.keyVariables[0],
-    secrets: [target.apiKey ?? '', url.password, proxy?.password ?? ''],
-  };
-  const headers = { 'content-type': 'application/json', 'user-agent': 'pawl', ...protocol.headers(target) };
+  const headers = { ...JSON_HEADERS, ...protocol.headers(target) };
   const idleMs = target.idleTimeoutMs;
   const pricing = pricingFor(target, prices);
   const transport = await openTransport(url, proxy, {
@@ -100,15 +92,6 @@ export async function hostedModel(protocol: Protocol, target: Target, env: Varia
   };
 }
 
-/** A query in the base URL, such as a gateway's `api-version`, is kept. */
-function endpointUrl(baseUrl: URL, endpoint: string): URL {
-  const [path, query] = endpoint.split('?');
-  const url = new URL(baseUrl);
-  url.pathname = `${url.pathname.replace(/\/$/, '')}${path}`;
-  url.search = [url.search.slice(1), query].filter(Boolean).join('&');
-  return url;
-}
-
 function pricingFor(target: Target, prices: Prices | undefined): Pricing {
   if (prices) return fixedPricing(prices);
   if (runsOnOwnOllama(target)) return fixedPricing({ input: 0, output: 0 });
@@ -127,10 +110,7 @@ function failureOf(outcome: Outcome, idleMs: number, source: Source): Failure | 
       return outcome.phase === 'waiting'
         ? stalled(idleMs, source)
         : unreachable(`no connection in ${CONNECT_MS / 1000} s`, source);
-    case 'status': {
-      const { status, headers, body } = outcome;
-      if (status < 400 && headers.location) return redirected(status, headers.location, source);
-      return classify({ status, headers, body: parseJson(body) ?? body }, source);
-    }
+    case 'status':
+      return statusFailure(outcome, source);
   }
 }

@@ -5,11 +5,11 @@ import type {
   LanguageModelV4Message,
 } from '@ai-sdk/provider';
 import type { JsonObject } from '../../core/json.ts';
-import type { Content } from '../../core/messages.ts';
+import type { Content, Image } from '../../core/messages.ts';
 import type { Effort, ModelRequest } from '../../core/model.ts';
 import { toBoundTurns } from '../binding.ts';
 import { isBlank, stringIn } from '../fields.ts';
-import { type AssistantTurn, type Image, imagesAsContent, type Turn } from '../history.ts';
+import { type AssistantTurn, imagesAsContent, type Turn } from '../history.ts';
 import { from, withCalls } from '../native.ts';
 import { schemaOf, unlessEmpty } from '../protocol.ts';
 

@@ -3,12 +3,12 @@ import { bodyOf } from '../../core/body.ts';
 import { usageError } from '../../core/errors.ts';
 import { MIB } from '../../core/format.ts';
 import { isObject, type Json, type JsonObject, parseJson } from '../../core/json.ts';
-import { proxyFor } from '../../core/proxy.ts';
-import { classify, type Source } from '../failures.ts';
-import { connectionFailure, flawed, redirected } from '../http/faults.ts';
+import type { Source } from '../failures.ts';
+import { endpointOf, JSON_HEADERS, statusFailure } from '../http/endpoint.ts';
+import { connectionFailure, flawed } from '../http/faults.ts';
 import { type Outcome, openTransport } from '../http/transport.ts';
 import type { ModelOptions } from '../options.ts';
-import { type HostedProvider, PROVIDERS } from '../providers.ts';
+import type { HostedProvider } from '../providers.ts';
 import { resolveTarget } from '../target.ts';
 import type { Embedder } from './embedder.ts';
 import { WIRES } from './wires.ts';
@@ -25,17 +25,10 @@ export async function openHosted(provider: HostedProvider, given: string, option
     throw usageError(`The embedding model needs its server's address: ${provider}/${given}@http://localhost:8080/v1`);
   }
   const { env = process.env } = options;
-  const { id, name, baseUrl, apiKey } = resolveTarget(provider, given, options, env);
-  const url = new URL(baseUrl);
-  url.pathname = url.pathname.replace(/\/$/, '') + wire.path(name);
-  const proxy = proxyFor(url, env);
-  const source: Source = {
-    id,
-    address: url.origin + url.pathname,
-    keyVariable: PROVIDERS[provider].keyVariables[0],
-    secrets: [apiKey ?? '', url.password, proxy?.password ?? ''],
-  };
-  const headers = { 'content-type': 'application/json', 'user-agent': 'pawl', ...(apiKey && wire.headers(apiKey)) };
+  const target = resolveTarget(provider, given, options, env);
+  const { id, name, apiKey } = target;
+  const { url, proxy, source } = endpointOf(target, wire.path(name), env);
+  const headers = { ...JSON_HEADERS, ...(apiKey && wire.headers(apiKey)) };
   const transport = await openTransport(url, proxy, DEADLINES);
 
   const embed: Embedder['embed'] = async (texts, _, signal) => {
@@ -70,7 +63,5 @@ const areVectors = (value: Json | undefined): value is number[][] =>
 function faultIn(outcome: Exclude<Outcome, { type: 'read' }>, source: Source): string {
   if (outcome.type === 'timeout') return `${source.address} did not answer in time.`;
   if (outcome.type === 'error') return connectionFailure(outcome.error, outcome.phase, source).message;
-  const { status, headers, body } = outcome;
-  if (status < 400 && headers.location) return redirected(status, headers.location, source).message;
-  return classify({ status, headers, body: parseJson(body) ?? body }, source).message;
+  return statusFailure(outcome, source).message;
 }

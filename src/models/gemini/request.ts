@@ -1,4 +1,5 @@
 // Gemini's streamGenerateContent.
+
 import type {
   Content as GeminiContent,
   GenerationConfig,
@@ -7,10 +8,10 @@ import type {
   ThinkingLevel,
   Tool,
 } from '@google/genai';
-import type { Content } from '../../core/messages.ts';
+import type { Content, Image } from '../../core/messages.ts';
 import type { Effort, ModelRequest } from '../../core/model.ts';
 import { isBlank, objectIn } from '../fields.ts';
-import { type AssistantTurn, type Image, type Result, type Turn, toTurns } from '../history.ts';
+import { type AssistantTurn, type Result, type Turn, toTurns } from '../history.ts';
 import { from, withCalls } from '../native.ts';
 import { type Protocol, schemaOf, unlessEmpty } from '../protocol.ts';
 import type { Target } from '../target.ts';
