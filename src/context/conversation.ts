@@ -12,6 +12,8 @@ export interface Conversation {
   /** Whether images came in after the model's last reply. */
   hasNewImages(): boolean;
   entries(): readonly Entry[];
+  /** Every notice and loaded skill as it was first said, whatever compaction has done to it since. */
+  instructions(): readonly Entry[];
   size(): Size;
   past(): Readonly<Past>;
   readonly meter: Omit<Meter, 'apply'>;
@@ -54,6 +56,7 @@ export function createConversation(): Conversation {
   let lastWords: Omit<Exchange, 'answer'> | undefined;
   let system = '';
   let entries: Entry[] = [];
+  const instructions: Entry[] = [];
   let [fixed, said, spoken] = [0, 0, 0];
   let [step, index, sent] = [0, 0, 0];
   const firstUnanswered = () => entries.findLastIndex(({ kind }) => kind === 'reply') + 1;
@@ -64,6 +67,7 @@ export function createConversation(): Conversation {
     entries.splice(place, 0, entry);
     spoken += entry.tokens;
     if (kind === 'user') said += entry.tokens;
+    if (kind === 'notice' || (message.role === 'tool' && message.name === 'skill')) instructions.push(entry);
   }
 
   function replaceAll(changed: Entry[]): void {
@@ -145,6 +149,7 @@ export function createConversation(): Conversation {
     meter,
     callIds,
     entries: () => entries,
+    instructions: () => instructions,
     past: () => past,
     size: () => ({ fixed, said, total: fixed + spoken }),
     request() {

@@ -8,7 +8,7 @@ import type { RunState } from '../core/run-state.ts';
 import { type Viewed, viewOf, wordsOf } from './in-view.ts';
 
 interface Kind {
-  /** The texts of this kind in a message. Only the harness's own words may count, never a file's or a page's. */
+  /** The texts of this kind in a notice or a loaded skill. Only the harness's own words may count, never a file's or a page's. */
   textsIn(entry: Entry): string[];
   /** What is said in place of a text that there is no room for. */
   reminder(text: string): string;
@@ -20,17 +20,14 @@ export const standingLimit = (window = Infinity) => Math.max(2000, Math.min(32 *
 export function standingTexts(run: Viewed & { state: RunState; model: Model }, kind: Kind) {
   const { state, model } = run;
   const view = viewOf(run);
-  let told: Promise<string[]> | undefined;
+  let told: string[] | undefined;
   const waiting: string[] = [];
 
-  async function toldEarlier(): Promise<string[]> {
-    if (state.steps === 0) return [];
-    return [...new Set((await view.whole()).entries().flatMap(kind.textsIn))];
-  }
-  const all = () => (told ??= toldEarlier());
+  const toldEarlier = () => (state.steps === 0 ? [] : run.conversation.instructions().flatMap(kind.textsIn));
+  const all = () => (told ??= [...new Set(toldEarlier())]);
 
-  async function lost(): Promise<string[]> {
-    const texts = (await all()).filter((text) => !waiting.includes(text));
+  function lost(): string[] {
+    const texts = all().filter((text) => !waiting.includes(text));
     const conversation = texts.length > 0 && view.ifChanged();
     if (!conversation) return [];
     const said = conversation.entries().map(wordsOf);
@@ -46,9 +43,9 @@ export function standingTexts(run: Viewed & { state: RunState; model: Model }, k
   }
 
   const guard: Guard = {
-    async beforeRequest({ isPaused }) {
+    beforeRequest({ isPaused }) {
       // A paused reply must go back as the last message.
-      const texts = isPaused ? [] : [...(await lost()), ...waiting.splice(0)];
+      const texts = isPaused ? [] : [...lost(), ...waiting.splice(0)];
       return texts.length ? { type: 'nudge', text: texts.join('\n\n') } : CONTINUE;
     },
   };
@@ -57,8 +54,8 @@ export function standingTexts(run: Viewed & { state: RunState; model: Model }, k
     /** All that the run has been told, or is about to be, oldest first. */
     all,
     /** `isShown` where the model gets it by other means this time. */
-    async add(text: string, isShown = false): Promise<void> {
-      const texts = await all();
+    add(text: string, isShown = false): void {
+      const texts = all();
       if (texts.includes(text)) return;
       texts.push(text);
       if (!isShown) waiting.push(text);

@@ -39,14 +39,14 @@ export const openFolderInstructions: OpenExtension = async (surroundings) => {
   }
 
   async function tell(run: Run, folders: string[]): Promise<void> {
-    const texts = await standing.all();
+    const texts = standing.all();
     const inPrompt = run.conversation.request().system.matchAll(/(?<=^# Instructions from ).+/gm);
     const sources = [...[...inPrompt].flat(), ...texts.map(sourceOf)];
     const limit = Math.floor(standingLimit(model.contextWindow) * (1 - FRAME_SHARE));
     const room = Math.max(0, limit - texts.join('').length);
     const { instructions, warnings } = loadFolderInstructions(workspace, folders, { known: sources, room, limit });
     for (const { source, text } of instructions) {
-      if (!(await isKeptFromModel(source))) await standing.add(redaction.text(told({ source, text: text.trim() })));
+      if (!(await isKeptFromModel(source))) standing.add(redaction.text(told({ source, text: text.trim() })));
     }
     for (const warning of warnings) await run.warnOnce(warning);
   }

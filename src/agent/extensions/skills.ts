@@ -47,7 +47,7 @@ function loading(surroundings: Surroundings, skills: Skill[]) {
     reminder: (text) => `The skill ${skillIn(text)} was removed to save room. Load it again if you still need it.`,
   });
   const afterCall: Extension['afterCall'] = async (_run, call, _effect, { content }) => {
-    if (call.name === 'skill') for (const text of loadedIn(content)) await standing.add(text, true);
+    if (call.name === 'skill') for (const text of loadedIn(content)) standing.add(text, true);
     return undefined;
   };
   return { tools: [tool], guard: standing.guard, afterCall };
