@@ -11,7 +11,7 @@ import { type Workspace, workspace } from './support.ts';
 
 const PROGRAM = `
   import fs from 'node:fs';
-  import { openBranch } from './branch.ts';
+  import { openBranch } from './branch/branch.ts';
   import { openSnapshots } from './snapshots.ts';
   const { root, store, folder, action, killAt, editAt } = JSON.parse(process.argv[2]);
   let writes = 0;
