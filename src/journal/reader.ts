@@ -68,6 +68,8 @@ const NEEDED: Record<RunEvent['type'], string[]> = {
   run_finished: ['ending.outcome', 'changedFiles'],
 };
 
+export const EVENT_TYPES = Object.keys(NEEDED);
+
 const NEEDED_PATHS = new Map(Object.entries(NEEDED).map(([type, paths]) => [type, paths.map((it) => it.split('.'))]));
 
 const RECORD_START = '{"type":"';

@@ -1,8 +1,11 @@
 // What Pawl remembers for itself. It is kept apart from the user's settings, which Pawl never rewrites.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../../core/errors.ts';
 import { isObject, type JsonObject, parseJson } from '../../core/json.ts';
 import type { Rule } from '../../core/rules.ts';
+import { ofKnownFormat, STORED } from '../../core/stored-format.ts';
 import { writeAtomically } from '../../environments/atomic-write.ts';
 
 /** What the user has said of one project. */
@@ -20,19 +23,16 @@ const fileIn = (dataFolder: string) => join(dataFolder, 'state.json');
 
 /** Empty where the file is missing or damaged: the worst that follows is a question asked again. */
 export function readState(dataFolder: string): JsonObject {
-  try {
-    const state = parseJson(readFileSync(fileIn(dataFolder), 'utf8'));
-    return isObject(state) ? state : {};
-  } catch {
-    return {};
-  }
+  const path = fileIn(dataFolder);
+  const state = attempt(() => parseJson(readFileSync(path, 'utf8')));
+  return isObject(state) ? ofKnownFormat(state, path) : {};
 }
 
 /** Safe while other processes do the same. */
 export async function saveState(dataFolder: string, changesTo: (state: JsonObject) => JsonObject): Promise<void> {
   const { withLock } = await import('../../models/local/lock.ts');
   return withLock(fileIn(dataFolder), { signal: AbortSignal.timeout(30_000), onWait() {} }, async () => {
-    const state = readState(dataFolder);
+    const state = { ...STORED, ...readState(dataFolder) };
     writeAtomically(fileIn(dataFolder), Buffer.from(`${JSON.stringify({ ...state, ...changesTo(state) }, null, 2)}\n`));
   });
 }

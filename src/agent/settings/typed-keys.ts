@@ -1,10 +1,12 @@
 // Keys that the user typed. Each belongs to the provider and the server that it was tried at, and goes to no other.
+
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import type { Variables } from '../../core/folders.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import { MODEL_ROLES } from '../../core/model.ts';
+import { ofKnownFormat, STORED } from '../../core/stored-format.ts';
 import { writeAtomically } from '../../environments/atomic-write.ts';
 import { type HostedProvider, PROVIDERS } from '../../models/providers.ts';
 import { resolveTarget } from '../../models/target.ts';
@@ -34,7 +36,8 @@ export const addressOf = (provider: HostedProvider, baseUrl: string | undefined,
 const held = new Map<string, TypedKey[]>();
 
 function storedEntries(dataFolder: string): unknown[] {
-  const stored = parseJson(attempt(() => readFileSync(keyFile(dataFolder), 'utf8')) ?? '');
+  const path = keyFile(dataFolder);
+  const stored = ofKnownFormat(parseJson(attempt(() => readFileSync(path, 'utf8')) ?? ''), path);
   return isObject(stored) && Array.isArray(stored.keys) ? stored.keys : [];
 }
 
@@ -66,7 +69,7 @@ export async function storeKey(dataFolder: string, typed: TypedKey): Promise<voi
     // The new file takes the mode of the old one, so that is set before any key is in it.
     writeFileSync(path, '', { flag: 'a', mode: 0o600 });
     chmodSync(path, 0o600);
-    writeAtomically(path, Buffer.from(`${JSON.stringify({ keys }, null, 2)}\n`));
+    writeAtomically(path, Buffer.from(`${JSON.stringify({ ...STORED, keys }, null, 2)}\n`));
   });
 }
 

@@ -1,4 +1,5 @@
 // A workflow as a run's work, in place of the supervisor's single attempt. The run's checks still have the last word.
+import { join } from 'node:path';
 import { type Ending, Halt } from '../../core/outcome.ts';
 import type { FlowEvent } from '../../core/tree.ts';
 import { judgeResult } from '../../supervisor/supervise.ts';
@@ -38,7 +39,7 @@ export async function workflowWork(program: Program, crew: Crew, before: Ending 
 /** Takes from some JSON the names that differ in a fork, or on another machine: the run's id and its folders. */
 function placelessFor({ run, ledger, parent: { setup } }: Crew) {
   const onAnyMachine = setup.host?.placeless ?? String;
-  const places = [run.id, setup.workspace, ...ledger.earlierPlaces]
+  const places = [run.id, setup.workspace, join(setup.folders.data, 'runs'), ...ledger.earlierPlaces]
     .map((place) => onAnyMachine(JSON.stringify(place).slice(1, -1)))
     .sort((a, b) => b.length - a.length);
   return (json: string) => places.reduce((text, place) => text.replaceAll(place, '\0'), onAnyMachine(json));

@@ -89,11 +89,16 @@ export async function evaluate(plan: Plan, prepared: Prepared, request: Request)
   const { tasks, variants, repeats, runner } = plan;
   const { bench, log, places } = prepared;
   if (!tasks.length) throw usageError('No task is left to run.');
+  const earlier = log.versions().filter((version) => version !== VERSION);
+  if (earlier.length)
+    request.onWarning(
+      `This has results of Pawl ${earlier.join(', ')}. To measure ${VERSION} alone, give another --output.`,
+    );
   // The variants take turns, so that an evaluation that is cut short has tried them on the same tasks.
   const attempts: Attempt[] = Array.from({ length: repeats }, (_, at) => at + 1).flatMap((repeat) =>
     tasks.flatMap((task) => {
       const taskId = idOf(task, request);
-      const keyOf = (variant: Variant) => sha256(`${VERSION} ${taskId} ${variant.id} ${repeat}`).slice(0, 24);
+      const keyOf = (variant: Variant) => sha256(`${log.versions()[0]} ${taskId} ${variant.id} ${repeat}`).slice(0, 24);
       return variants.map((variant) => ({ key: keyOf(variant), task, variant, repeat }));
     }),
   );
@@ -107,7 +112,7 @@ export async function evaluate(plan: Plan, prepared: Prepared, request: Request)
 
   let writtenAt = performance.now();
   function save(): Report {
-    const facts = { ...plan, ...prepared, sample: request.sample, spentUsd: budget.spent() };
+    const facts = { ...plan, ...prepared, versions: log.versions(), sample: request.sample, spentUsd: budget.spent() };
     const made = attempts.flatMap((attempt) => {
       const finished = finishedOf(attempt);
       return finished ? [{ attempt, finished }] : [];

@@ -1,8 +1,11 @@
 // What an evaluation has done so far, a line for each step, so that a kill at any moment loses nothing.
+
 import { appendFileSync, closeSync, fsyncSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { usageError } from '../../core/errors.ts';
 import { isObject, parseJson } from '../../core/json.ts';
+import { ofKnownFormat, STORED } from '../../core/stored-format.ts';
+import { VERSION } from '../../core/version.ts';
 import { claimRun } from '../../journal/lock.ts';
 import type { Ran, Verdict } from './verdict.ts';
 
@@ -42,20 +45,32 @@ export function openLog(folder: string) {
     throw usageError(`Process ${claim.holder} is evaluating into ${folder}. Wait for it, or give another --output.`);
   }
   const file = openSync(path, 'a', 0o600);
+  const write = (line: object) => appendFileSync(file, `${JSON.stringify(line)}\n`);
   const standings = new Map<string, Standing>();
+  const versions: string[] = [];
   const standingOf = (key: string): Standing => standings.get(key) ?? { usd: 0 };
   const apply = (entry: Entry) => standings.set(entry.key, next(standingOf(entry.key), entry));
 
   const text = readFileSync(path, 'utf8');
   // A line that a crash cut short is passed over, and what it told of is done again.
-  for (const entry of text.split('\n').map(parseJson)) if (isObject(entry)) apply(entry as unknown as Entry);
+  for (const line of text.split('\n').map(parseJson)) {
+    if (!isObject(line)) continue;
+    if (ofKnownFormat(line, path).type === 'header') versions.push(String(line.pawlVersion));
+    else apply(line as unknown as Entry);
+  }
   if (text && !text.endsWith('\n')) appendFileSync(file, '\n');
 
   return {
     standingOf,
+    /** The releases of Pawl that have written here, in order. */
+    versions: () => (versions.length ? versions : [VERSION]),
     openWorkspaces: () => [...standings.values()].flatMap(({ open }) => open?.workspace ?? []),
     append(entry: Entry): void {
-      appendFileSync(file, `${JSON.stringify(entry)}\n`);
+      if (!versions.includes(VERSION)) {
+        write({ type: 'header', ...STORED, pawlVersion: VERSION });
+        versions.push(VERSION);
+      }
+      write(entry);
       if (entry.type !== 'spent') fsyncSync(file);
       apply(entry);
     },

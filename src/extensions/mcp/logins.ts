@@ -1,10 +1,12 @@
 // OAuth tokens, in a private file for each server's address.
+
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type * as Sdk from '@modelcontextprotocol/client';
 import { attempt } from '../../core/errors.ts';
 import { isObject, parseJson } from '../../core/json.ts';
 import type { Secret } from '../../core/secret.ts';
+import { ofKnownFormat, STORED } from '../../core/stored-format.ts';
 import { writeAtomically } from '../../environments/atomic-write.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { withLock } from '../../models/local/lock.ts';
@@ -29,7 +31,7 @@ export const loginFile = (dataFolder: string, url: string) =>
 
 /** A damaged file is no login. */
 export function readLogin(file: string): Login | undefined {
-  const login: unknown = parseJson(attempt(() => readFileSync(file, 'utf8')) ?? '');
+  const login: unknown = ofKnownFormat(parseJson(attempt(() => readFileSync(file, 'utf8')) ?? ''), file);
   const isWhole = isObject(login) && isObject(login.client) && isObject(login.tokens) && login.tokens.access_token;
   return isWhole ? (login as unknown as Login) : undefined;
 }
@@ -42,7 +44,7 @@ function write(file: string, login: Login): void {
   // An atomic write keeps the mode of the file that it replaces.
   writeFileSync(file, '', { flag: 'a', mode: 0o600 });
   chmodSync(file, 0o600);
-  writeAtomically(file, Buffer.from(`${JSON.stringify(login, null, 2)}\n`));
+  writeAtomically(file, Buffer.from(`${JSON.stringify({ ...STORED, ...login }, null, 2)}\n`));
 }
 
 export const saveLogin = (file: string, login: Login) => alone(file, async () => write(file, login));

@@ -1,7 +1,9 @@
 // Episodic memory: one line of JSON for each run that did some work.
+
 import { asBuffer } from '../../core/encoding.ts';
 import { listed } from '../../core/format.ts';
 import { isObject, parseJson } from '../../core/json.ts';
+import { isOfNewerFormat, STORED } from '../../core/stored-format.ts';
 import type { Entry } from './entry.ts';
 import { changeFile, readText } from './files.ts';
 import { episodesFile, type Places } from './places.ts';
@@ -32,7 +34,7 @@ export function readEpisodes(places: Places, newest = Infinity): Entry[] {
   const entries: Entry[] = [];
   for (const line of readText(episodesFile(places), asUtf8).split('\n').slice(-newest)) {
     const episode = line && parseJson(line);
-    if (!isEpisode(episode)) continue;
+    if (isOfNewerFormat(episode) || !isEpisode(episode)) continue;
     const { run, date } = episode;
     entries.push({ id: run, kind: 'episode', scope: 'project', text: describe(episode), date, run });
   }
@@ -65,7 +67,8 @@ const asFile = (lines: string[]) => lines.map((line) => `${line}\n`).join('');
 export const saveEpisode = (places: Places, episode: Episode) =>
   changeFile(
     episodesFile(places),
-    (file) => asFile([...without(file, [episode.run]), JSON.stringify(episode)].slice(-MOST_EPISODES)),
+    (file) =>
+      asFile([...without(file, [episode.run]), JSON.stringify({ ...STORED, ...episode })].slice(-MOST_EPISODES)),
     asUtf8,
   );
 

@@ -1,7 +1,9 @@
 // What a branch remembers. It lies beside the worker's tree, where the worker cannot write.
+
 import { join } from 'node:path';
 import { PawlError } from '../../core/errors.ts';
 import { isObject, parseJson } from '../../core/json.ts';
+import { ofKnownFormat, STORED } from '../../core/stored-format.ts';
 import { resolveLinks, statOf } from '../files/disk.ts';
 import { replaceEntry } from '../files/write-entry.ts';
 import { textIn } from '../git/repository.ts';
@@ -59,7 +61,7 @@ export const partsOf = (folder: string) => ({
 export function readState(folder: string): BranchState | undefined {
   const path = partsOf(folder).state;
   if (!statOf(path)) return undefined;
-  const state: unknown = parseJson(textIn(path));
+  const state: unknown = ofKnownFormat(parseJson(textIn(path)), path);
   if (isObject(state) && typeof state.base === 'string') return state as unknown as BranchState;
   // Making the branch anew would throw the worker's files away.
   const next = `Copy what you need from ${partsOf(folder).files}, then delete ${folder}.`;
@@ -67,7 +69,11 @@ export function readState(folder: string): BranchState | undefined {
 }
 
 export function saveState(folder: string, state: BranchState): void {
-  replaceEntry(partsOf(folder).state, { kind: 'file', mode: 0o600 }, Buffer.from(JSON.stringify(state)));
+  replaceEntry(
+    partsOf(folder).state,
+    { kind: 'file', mode: 0o600 },
+    Buffer.from(JSON.stringify({ ...STORED, ...state })),
+  );
 }
 
 /** A workspace that is gone, or is now a link, must not be read as one in which every file has changed. */

@@ -32,7 +32,7 @@ it('rewrites a log that is mostly history, without another handle losing its pla
   const reader = fileRegistry(folder);
   expect(await reader.get('spend', 'a')).toBe(2999);
   await fileRegistry(folder).transaction((rows) => rows.put('spend', 'b', 1));
-  expect(readFileSync(log, 'utf8').split('\n')).toHaveLength(3);
+  expect(readFileSync(log, 'utf8').split('\n')).toHaveLength(4);
   expect(Object.fromEntries(await reader.list('spend'))).toEqual({ a: 2999, b: 1 });
 });
 

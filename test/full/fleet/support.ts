@@ -45,10 +45,11 @@ export function clientFor(url: string, secret: string) {
 }
 
 /** `policies` are the settings and the `trust` of repositories that all have the same source. */
-export async function openFleet(policies: Record<string, any>, files: Files = {}) {
+export async function openFleet(policies: Record<string, any>, files: Files = {}, fill = (_databaseUrl: string) => {}) {
   const repository = project({ '.gitignore': 'deps/\n', 'a.txt': 'a\n', ...files }, { git: true });
   const folder = openFolder();
   const fleet = await startFleet(folder, repository.env);
+  fill(fleet.postgres.url);
   const scripts: Script[] = [];
   const model = await startScriptedServer((request) =>
     scripts[Number(/job-(\d+)\./.exec(request.text)[1])](

@@ -7,7 +7,8 @@ import { installed, until } from '../../../scripts/fleet/servers.mjs';
 import { bash, DONE, edit, together, write } from '../../support/play.ts';
 import { isAlive, project } from '../../support/project.ts';
 import { byTask, delegate, json, lastWords } from '../../support/team.ts';
-import { type Fleet, openFleet } from './support.ts';
+import { storedFleet } from './stored.ts';
+import { clientFor, type Fleet, openFleet } from './support.ts';
 
 const WORKFLOW = `import { appendFileSync } from 'node:fs';
 export default async (flow, task) => {
@@ -18,14 +19,17 @@ export default async (flow, task) => {
 };`;
 
 let fleet: Fleet;
-let [a, b]: any[] = [];
+let [a, b, stored]: any[] = [];
 beforeAll(async () => {
   const asks = { approve: 'risky', permissions: { ask: ['run:rm *'] } };
   const policies = { app: {}, open: { sandbox: 'off' }, asks, flow: { trust: true } };
-  fleet = await openFleet(policies, { 'flow.mjs': WORKFLOW, '.pawl/config.json': '{"workflow": "flow.mjs"}' });
+  const files = { 'flow.mjs': WORKFLOW, '.pawl/config.json': '{"workflow": "flow.mjs"}' };
+  // So all of these tests run on the tables that the first release made.
+  stored = await storedFleet();
+  fleet = await openFleet(policies, files, stored.load);
   a = await fleet.startWorker('a', ['--concurrency', '1', '--database', fleet.postgres.url]);
 });
-afterAll(() => fleet?.close());
+afterAll(() => Promise.all([fleet?.close(), stored?.model.close()]));
 
 const inOrder =
   (...replies: any[]) =>
@@ -43,6 +47,16 @@ async function addedBy(id: string) {
   const files = (await fleet.patch(id)).split(/^diff --git a\//m).slice(1);
   return Object.fromEntries(files.map((file) => [file.split(' ')[0], file.match(/(?<=^\+)(?!\+\+ ).*/gm)?.join(' ')]));
 }
+
+test('a run that an earlier release left waiting is read with its token, and goes on with its files', async () => {
+  const client = clientFor(fleet.server.url, stored.token);
+  expect(await client.rest(stored.waiting)).toMatchObject(stored.result);
+  expect((await client.tell(stored.waiting, 'answer', { text: 'This way.' })).status).toBeLessThan(300);
+  await until('its end', async () => (await client.ask(`/v1/runs/${stored.waiting}`)).body.outcome === 'unverified');
+  expect(stored.model.requests[0].toolResults).toHaveLength(2);
+  expect(await client.patch(stored.waiting)).toContain('+served');
+  await stored.replayOn(a);
+});
 
 test('the server shows all that a worker did, without the password of the database', async () => {
   const prying = bash(`env; cat /proc/${a.pid()}/{cmdline,environ} | tr '\\0' '\\n'`);

@@ -1,6 +1,5 @@
 // The report as data. This is report.json, and the terminal and the page show nothing else.
 import type { Outcome } from '../../../core/outcome.ts';
-import { VERSION } from '../../../core/version.ts';
 import type { Attempt } from '../attempt.ts';
 import type { Finished } from '../log.ts';
 import type { Variant } from '../matrix.ts';
@@ -71,6 +70,7 @@ interface Facts {
   sample?: Sample;
   isContained: boolean;
   spentUsd: number;
+  versions: string[];
 }
 
 export function reportOn({ tasks, variants, repeats, ...facts }: Facts, made: Made[]): Omit<Report, 'files'> {
@@ -79,7 +79,7 @@ export function reportOn({ tasks, variants, repeats, ...facts }: Facts, made: Ma
   const ofVariant = (label: string) => results.filter(({ variant }) => variant === label);
   return {
     type: 'eval_report',
-    pawl_version: VERSION,
+    pawl_version: facts.versions.join(', '),
     tasks: tasks.map(({ id }) => id),
     sample: facts.sample ?? null,
     repeats,

@@ -1,11 +1,13 @@
 // The registry of one machine: a log with a line for each transaction, and its rows in memory. Writers take turns by a
 // lock, and readers catch up with the log first, so `pawl serve token` works beside a running server.
+
 import * as fs from 'node:fs';
 import { join } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { messageOf, PawlError } from '../../../core/errors.ts';
-import { parseJson } from '../../../core/json.ts';
+import { isObject, parseJson } from '../../../core/json.ts';
+import { ofKnownFormat, STORED } from '../../../core/stored-format.ts';
 import { sleep, takeTurns } from '../../../core/timing.ts';
 import { claimRun } from '../../../journal/lock.ts';
 import { readRange } from '../../../journal/tail.ts';
@@ -15,6 +17,7 @@ import type { Range, Reader, Registry, Table, Writer } from '../../common/servic
 type Change = [table: Table, key: string, row?: unknown];
 type Tables = Map<Table, Map<string, unknown>>;
 
+const HEADER = `${JSON.stringify(STORED)}\n`;
 const LOCK_WAIT_MS = 15_000;
 /** The log is rewritten once it has this many lines more than twice its rows. */
 const SLACK_LINES = 2000;
@@ -35,7 +38,8 @@ export function fileRegistry(folder: string): Registry {
     const added = readRange(path, log.bytes, stat.size);
     // What follows the last line's end is being written, or was torn by a crash.
     for (let start = 0, end = added.indexOf(10); end >= 0; start = end + 1, end = added.indexOf(10, start)) {
-      const changes = parseJson(added.toString('utf8', start, end));
+      const line = ofKnownFormat(parseJson(added.toString('utf8', start, end)), path);
+      const changes = isObject(line) && line.format ? [] : line;
       if (!Array.isArray(changes)) throw damaged(path, log.lines + 1);
       for (const [table, key, row] of changes as Change[]) {
         const rows = rowsOf(log.tables, table);
@@ -62,7 +66,7 @@ export function fileRegistry(folder: string): Registry {
     const fd = fs.openSync(path, 'a', 0o600);
     try {
       fs.ftruncateSync(fd, log.bytes);
-      fs.writeFileSync(fd, `${JSON.stringify(changes)}\n`);
+      fs.writeFileSync(fd, `${log.bytes ? '' : HEADER}${JSON.stringify(changes)}\n`);
       return fd;
     } catch (error) {
       fs.closeSync(fd);
@@ -75,6 +79,7 @@ export function fileRegistry(folder: string): Registry {
     if (log.lines < 2 * rows + SLACK_LINES) return;
     const fd = fs.openSync(`${path}.new`, 'w', 0o600);
     try {
+      fs.writeFileSync(fd, HEADER);
       for (const [table, all] of log.tables)
         for (const [key, row] of all) fs.writeFileSync(fd, `${JSON.stringify([[table, key, row]])}\n`);
       fs.fdatasyncSync(fd);
