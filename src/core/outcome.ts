@@ -11,6 +11,9 @@ export const EXIT_CODES = {
   cancelled: 130,
 } as const;
 
+/** No run began, so there is no outcome. */
+export const BAD_USAGE = 2;
+
 export type Outcome = keyof typeof EXIT_CODES;
 
 /** Why a run ended. */

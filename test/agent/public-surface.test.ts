@@ -4,26 +4,12 @@ import { expect, test } from 'vitest';
 import * as z from 'zod';
 import { eventSchema } from '../../src/agent/events/event-schema.ts';
 import { publishedSchemas } from '../../src/agent/published-schemas.ts';
-import { VALUE_FLAGS } from '../../src/agent/settings/from-text.ts';
-import { FIELDS } from '../../src/agent/settings/schema.ts';
-import { HELP } from '../../src/apps/cli/help.ts';
 import { VERSION } from '../../src/core/version.ts';
 import * as library from '../../src/index.ts';
 import { call, DONE, play, write } from '../support/play.ts';
 import { project, REPOSITORY } from '../support/project.ts';
 
 const file = (name: string) => readFileSync(join(REPOSITORY, name), 'utf8');
-
-test('the library exports only what it means to support', () => {
-  expect(Object.keys(library).sort()).toEqual([
-    'createAgent',
-    'createModel',
-    'defineTool',
-    'fromAiSdk',
-    'graph',
-    'localEnvironment',
-  ]);
-});
 
 test('no event has a field that the schema lacks', async () => {
   const todo = call('todo', { items: [{ text: 'Write it', status: 'done' }] });
@@ -50,11 +36,6 @@ test('the version is that of the package', () => {
 
 test.each(Object.entries(await publishedSchemas()))('%s is current (npm run build -- --schemas)', (name, schema) => {
   expect(JSON.parse(file(name))).toEqual(schema);
-});
-
-test('every setting and flag is documented', () => {
-  for (const key of Object.keys(FIELDS)) expect(file('docs/settings.md')).toContain(`\`${key}\``);
-  for (const flag of Object.keys(VALUE_FLAGS)) expect(HELP.run).toContain(`--${flag} `);
 });
 
 test('the README shows the example as it is', () => {

@@ -4,7 +4,7 @@ import { didYouMean } from '../../core/suggest.ts';
 
 export type FlagKinds = Record<string, 'switch' | 'value'>;
 
-const EVERYWHERE: FlagKinds = { C: 'value', json: 'switch' };
+export const EVERYWHERE: FlagKinds = { C: 'value', json: 'switch' };
 
 export interface Flags {
   has(name: string): boolean;

@@ -1,13 +1,11 @@
 // The `pawl` command.
 import { messageOf, PawlError, usageError } from '../../core/errors.ts';
-import { EXIT_CODES } from '../../core/outcome.ts';
+import { BAD_USAGE, EXIT_CODES } from '../../core/outcome.ts';
 import { VERSION } from '../../core/version.ts';
 import { COMMANDS } from './commands.ts';
 import { nearMiss, splitCommand } from './flags.ts';
 import { HELP } from './help.ts';
 import { printJson, stderr, stdout } from './terminal.ts';
-
-const BAD_USAGE = 2;
 
 async function dispatch(argv: string[], flags: string[]): Promise<number> {
   const loadChat = () => import('./commands/chat.ts');

@@ -46,7 +46,7 @@ function cellsOf(key: string, { runs, steps, knownCostUsd, unpricedRequests, cal
 }
 
 const published = (by: string, key: string | null, tally: Tally) => ({
-  type: 'stats',
+  type: 'stats' as const,
   by,
   key,
   runs: tally.runs,

@@ -80,7 +80,8 @@ export const stdout = screen('stdout');
 export const stderr = screen('stderr');
 
 /** Escaped characters can only be inside strings, where the escape is JSON too. Some readers split lines at U+2028. */
-export function printJson(value: object): void {
+/** Each line is public. The listing in api.txt finds them by their `type`, which therefore stays a literal. */
+export function printJson<Type extends string, Line extends { type: Type }>(value: Line): void {
   stdout.write(`${JSON.stringify(value).replace(/[\u2028\u2029]/g, escaped)}\n`);
 }
 

@@ -46,7 +46,7 @@ const object = (what: string) => () => z.record(z.string(), z.unknown(), what);
 const settings: Field = [object('an object of settings, as in config.json'), 'Settings, as in config.json.'];
 const isWebAddress = (url: string) => /^https?:\/\//.test(url) && URL.canParse(url);
 
-const FIELDS: Record<keyof Written, Field> = {
+export const FIELDS: Record<keyof Written, Field> = {
   repositories: [object('an object with names as keys'), 'What runs may work on.'],
   settings,
   webhook: [() => z.string('a URL').check(z.refine(isWebAddress, 'an http or https URL')), 'Hears of endings.'],
@@ -54,7 +54,7 @@ const FIELDS: Record<keyof Written, Field> = {
   requestsPerMinute: [positive, 'For each token.'],
 };
 
-const REPOSITORY_FIELDS: Record<string, Field> = {
+export const REPOSITORY_FIELDS: Record<string, Field> = {
   source: [() => z.string('a path or a URL').check(z.trim(), z.minLength(1, 'a path or a URL')), 'What git clones.'],
   ref: [() => z.string('a ref').check(z.regex(REF, 'a branch, a tag or a commit')), 'Where runs start by default.'],
   trust: [() => z.boolean('true or false'), 'As --trust.'],

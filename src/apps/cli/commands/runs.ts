@@ -44,7 +44,7 @@ async function list(store: Store, flags: Flags): Promise<boolean> {
 }
 
 const published = ({ runId, startedAt, costUsd, ...rest }: Listed) => ({
-  type: 'run',
+  type: 'run' as const,
   run_id: runId,
   started_at: startedAt,
   ...rest,

@@ -44,7 +44,7 @@ const help: BuiltIn = {
   },
 };
 
-const BUILT_IN: BuiltIn[] = [
+export const BUILT_IN: BuiltIn[] = [
   ...[help, newConversation, resume, model, effort, plan, check, skip, diff, undo, redo, rewind, fork],
   ...[compact, context, cost, permissions, memory, mcp, exportTranscript, exit],
 ];

@@ -14,7 +14,7 @@ interface Written {
 }
 
 const command = () => z.string('a command').check(z.trim(), z.minLength(1, 'a command'));
-const TASK_FIELDS: Record<keyof Written, Field> = {
+export const TASK_FIELDS: Record<keyof Written, Field> = {
   check: [() => z.union([command(), z.array(command())], 'a command, or a list of commands'), 'The visible check.'],
   hiddenCheck: [command, 'Decides whether the task is solved.'],
   timeout: FIELDS.checkTimeout,

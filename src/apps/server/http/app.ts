@@ -20,7 +20,7 @@ export type MakeViewer = (mayRead: (request: Request, header: RunHeader) => Prom
 
 type Env = { Bindings: HttpBindings; Variables: { route?: string } };
 
-const ROUTES: Route[] = [startRun, ...readRoutes, streamEvents, ...commandRoutes, readMetrics];
+export const ROUTES: Route[] = [startRun, ...readRoutes, streamEvents, ...commandRoutes, readMetrics];
 
 export function createApp(service: Service, makeViewer: MakeViewer): Hono<Env> {
   const { backend, config, metrics, log } = service;

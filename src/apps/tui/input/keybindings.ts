@@ -5,7 +5,7 @@ import { messageOf } from '../../../core/errors.ts';
 import { didYouMean } from '../../../core/suggest.ts';
 import { type Input, inOrder } from './sequences.ts';
 
-const ACTIONS = {
+export const ACTIONS = {
   send: [['enter'], 'Send. During a turn, steer it. With no draft, go on with unfinished work'],
   newLine: [['shift+enter', 'ctrl+j'], 'Add a line, as a backslash before Enter does'],
   queue: [['alt+enter'], 'Queue a follow-up for when the turn has ended'],

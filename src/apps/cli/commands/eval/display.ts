@@ -29,8 +29,6 @@ export function createDisplay(isJson: boolean) {
     stderr.line(text, style);
   }
 
-  const print = (json: object, text: string) => (isJson ? printJson(json) : stdout.line(text));
-
   function progress({ total, done, solved, running, spentUsd, result }: Progress): void {
     if (!first && done) note(`${done} of ${count(total, 'attempt')} are kept from an earlier start.`);
     first ??= { done, at: performance.now() };
@@ -53,7 +51,8 @@ export function createDisplay(isJson: boolean) {
   function report(it: Report): void {
     clear();
     const blocks = [asColumns(summaryTable(it)), asColumns(failureTable(it)), notesOn(it), it.files];
-    print(it, blocks.flatMap((lines) => (lines.length ? ['', ...lines] : [])).join('\n'));
+    if (isJson) printJson(it);
+    else stdout.line(blocks.flatMap((lines) => (lines.length ? ['', ...lines] : [])).join('\n'));
   }
 
   return {
@@ -68,7 +67,7 @@ export function createDisplay(isJson: boolean) {
       warned.add(message);
     },
     validated: ({ id }: Task, problem: string | null) =>
-      print({ type: 'eval_task', task: id, problem }, `${id}: ${problem ?? 'ok'}`),
-    saved: (task: string, path: string) => print({ type: 'eval_task', task, path }, path),
+      isJson ? printJson({ type: 'eval_task', task: id, problem }) : stdout.line(`${id}: ${problem ?? 'ok'}`),
+    saved: (task: string, path: string) => (isJson ? printJson({ type: 'eval_task', task, path }) : stdout.line(path)),
   };
 }

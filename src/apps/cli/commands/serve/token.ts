@@ -83,6 +83,16 @@ async function describe(registry: Registry, token: Token) {
   const times = { created_at: createdAt, expires_at: expiresAt };
   return {
     line: [name, scopes.join(','), repositories?.join(',') ?? 'all repositories', money, life].join('  '),
-    json: { type: 'token', id, name, state, scopes, repositories, ...times, budget: budget ?? null, spent_usd: spent },
+    json: {
+      type: 'token' as const,
+      id,
+      name,
+      state,
+      scopes,
+      repositories,
+      ...times,
+      budget: budget ?? null,
+      spent_usd: spent,
+    },
   };
 }
