@@ -22,7 +22,7 @@ export function editTool(seen: SeenFiles): Tool {
     async run({ path, old_text, new_text }, context) {
       if (!old_text) return failure('old_text is empty. Quote the text to replace, or use write for a whole file.');
       const old = await loadForChange(path, context.environment);
-      if (!old) return failure(`${path} does not exist. Use write to create a file.`);
+      if (!old) return failure(`${path} does not exist. Use list or search to find the file, or write to create it.`);
       const { applyEdit } = await import('./files/apply-edit.ts');
       const edited = applyEdit(old.text, old_text, new_text.toWellFormed());
       if ('problem' in edited) return failure(`${path} was not changed: ${edited.problem}`);
