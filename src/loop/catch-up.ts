@@ -27,7 +27,8 @@ export async function catchUp(stored: Stored, snapshots: Snapshots): Promise<Eve
   const { root, state, trail, lastAliveMs } = stored;
   const last = state.checkpoints.at(-1);
   if (!last) return undefined;
-  const now = { ...(await snapshots.take()), step: state.steps };
+  // A message does not wait for a walk. What the watcher has missed is found before the turn's first change.
+  const now = { ...(await snapshots.take({ thorough: false })), step: state.steps };
   const as = (whose: Omit<Checkpoint, 'id' | 'step'>) => ({
     ...checkpointOf(state, { ...now, ...whose }),
     isCatchUp: true as const,

@@ -42,7 +42,10 @@ export interface Snapshots {
   readonly root: string;
   /** For running git. */
   readonly env: Variables;
-  /** Durable once it resolves. `thorough` looks at every file, whatever the watcher says. */
+  /**
+   * Durable once it resolves. `thorough` looks at every file, whatever the watcher says. So does a turn's first snapshot,
+   * unless it is given `false`: the watcher misses some writes, and those between turns must not pass for the agent's.
+   */
   take(options?: { thorough?: boolean; signal?: AbortSignal }): Promise<Snapshot>;
   /**
    * Walks the workspace meanwhile, so that the next snapshot need not. It passes over one that was never snapshotted,
@@ -92,7 +95,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
     return opening;
   }
 
-  async function scan(thorough = false, signal?: AbortSignal) {
+  async function scan(thorough = !hasWalked, signal?: AbortSignal) {
     signal?.throwIfAborted();
     const { objects } = await store();
     const isWalk = thorough || !scanner;
@@ -130,7 +133,7 @@ export function openSnapshots(options: SnapshotOptions): Snapshots {
     store,
     take: ({ thorough, signal } = {}) => inTurn(() => take(thorough, signal)),
     warmUp(signal) {
-      if (!statOf(statCacheIn(folder))) return;
+      if (!scanner && !statOf(statCacheIn(folder))) return;
       warming ??= new AbortController();
       const either = AbortSignal.any([signal, warming.signal]);
       inTurn(async () => hasWalked || scan(true, either)).catch(() => {});

@@ -70,6 +70,16 @@ describe('turns', () => {
     expect(leases()).toEqual([]);
   });
 
+  test("a change between turns that the watcher cannot hear is the user's too", async () => {
+    const p = project({ shared: '1\n' });
+    const t = await talk(p, [bash('echo a > first'), { text: 'One.' }, bash('echo 3 >> shared'), { text: 'Two.' }]);
+    await t.say('First.');
+    p.sh('ln shared ../other-name; echo 2 >> ../other-name; rm ../other-name');
+    await t.say('Second.');
+    await t.chat.undo();
+    expect(p.text('shared')).toBe('1\n2\n');
+  });
+
   test('a standing warning is given once', async () => {
     const t = await talk(project(), []);
     await t.say('One.');
