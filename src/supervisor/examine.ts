@@ -7,17 +7,15 @@ import { type Examining, openInquiry } from './inquiry.ts';
 import { droppedTests, fatesOfNewTests } from './new-tests.ts';
 import { ageOfFailures } from './old-failures.ts';
 import { examineOriginals } from './original-tests.ts';
+import { hasOnlyShownCode } from './shown-code.ts';
 import { areAllOld, failuresIn } from './verdicts.ts';
-
-/** A block in a language, as opposed to quoted output or a command to try. */
-const CODE_BLOCK = /^```(?!(?:te?xt|console|log|output|sh|bash|shell)\b)\w/m;
 
 export async function examine(run: Run, world: Examining, isLastChance: boolean): Promise<Evidence | Ending> {
   const { checks, proof } = run.state;
-  const isOnlyShown = hasOnlyShownCode(run) || undefined;
+  const inquiry = await openInquiry(run, world);
+  const isOnlyShown = hasOnlyShownCode(run, inquiry.changes) || undefined;
   // Such a model is still at work, and does not mean that the failure is none of its business.
   const isUnchanged = !proof.hasChangedSinceTold && !isOnlyShown;
-  const inquiry = await openInquiry(run, world);
 
   const failures = failuresIn(checks);
   const atStart = await ageOfFailures(inquiry, failures);
@@ -33,10 +31,4 @@ export async function examine(run: Run, world: Examining, isLastChance: boolean)
   const interruption = run.interruption();
   if (!interruption) await run.record({ type: 'evidence', evidence });
   return interruption ?? evidence;
-}
-
-/** Small models often answer as in a chat, and take the failure that follows for their code's. */
-function hasOnlyShownCode({ state, conversation }: Run): boolean {
-  const mayWrite = conversation.past().terms?.walls?.mode !== 'read-only';
-  return mayWrite && !(state.hasChangedFiles && state.proof.hasChangedSinceTold) && CODE_BLOCK.test(state.answer);
 }

@@ -261,6 +261,14 @@ describe('old failures', () => {
     expect([excused.result.reason, excused.requests.length]).toEqual(['already_failing', 2]);
   });
 
+  test('end the run of a model that only quotes what it wrote and what it read', async () => {
+    const code = 'const name = "two";\nmodule.exports = { name };';
+    const block = (it: string) => `\`\`\`js\n${it}\n\`\`\`\n`;
+    const summary = { text: `I wrote:\n${block(code)}This was wrong before:\n${block(files['add.js'])}` };
+    const run = await play(project(files), [write('two.js', code), DONE, read('add.js'), summary], { checks });
+    expect([run.result.reason, run.requests.length]).toEqual(['already_failing', 4]);
+  });
+
   test('may be the task, and the start is tried only once', async () => {
     const run = await play(
       project(files),
