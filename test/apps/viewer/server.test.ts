@@ -66,7 +66,7 @@ test('it needs the token, answers only as loopback and to its own page, and stop
   );
   expect(refusals.map(({ code, stderr }) => `${code} ${stderr}`)).toEqual([
     expect.stringMatching(/^2 .*it is in use\. Give another --port/),
-    expect.stringMatching(/^2 .*up to 65535/),
+    expect.stringMatching(/^2 .*from 0 to 65535/),
     expect.stringMatching(/^2 .*nothing/),
   ]);
   child.kill('SIGINT');
