@@ -73,7 +73,7 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
       PLAIN.includes(layoutFor(grants).zoneOf(form).access) && !isBeyondGrants(form) && !isVaried(boundary, form);
 
     /** Where the sandbox shows the host's own files, Pawl can look them up itself and spare a round trip. */
-    const isPlain = (path: string) => [...new Set([path, resolved(path)])].every(isShown);
+    const isPlain = (path: string, real = resolved(path)) => isShown(path) && (real === path || isShown(real));
 
     async function ask(type: 'stat' | 'realPath' | 'readFile' | 'writeFile', path: string, options?: AskOptions) {
       const { site, instance, release } = await use(type === 'writeFile' || !isPlain(path));
@@ -165,7 +165,10 @@ export function openSandbox(boundary: Boundary, backEnd: BackEnd): Sandbox {
         outside?.setVariables?.(more);
       },
       stat,
-      realPath: async (path) => (isPlain(path) ? realPathOf(path) : String(await ask('realPath', path))),
+      async realPath(path) {
+        const real = attempt(() => realPathOf(path));
+        return real && isPlain(path, real) ? real : String(await ask('realPath', path));
+      },
       readFile,
       writeFile,
       close,

@@ -36,20 +36,38 @@ export const repositoryAround = (folder: string): Repository | undefined =>
   repositoryAt(folder) ?? (folder === dirname(folder) ? undefined : repositoryAround(dirname(folder)));
 
 /** A ref's commit, where the ref is a file of its own. Else its final name, to look for elsewhere. */
-function followRef({ gitFolder, commonFolder }: Repository, ref: string): string {
+function followRef({ gitFolder, commonFolder }: Repository, ref: string, read: typeof textIn): string {
   for (let hops = 0; hops < 5 && !COMMIT_ID.test(ref); hops++) {
-    const text = textIn(join(ref === 'HEAD' ? gitFolder : commonFolder, ref)).trim();
+    const text = read(join(ref === 'HEAD' ? gitFolder : commonFolder, ref)).trim();
     if (!text) break;
     ref = text.replace(/^ref: /, '');
   }
   return ref;
 }
 
+/** A younger file can change again and keep its times: within a tick of the kernel, or of a disk that counts seconds. */
+const TICK_MS = { fine: 50, coarse: 2000 };
+
+/** Like `textIn`, for files that are looked at twice a step and seldom change. */
+function rememberingReader(): (path: string) => string {
+  const known = new Map<string, { stamp: string; text: string }>();
+  return (path) => {
+    const stats = statOf(path);
+    const [last, stamp] = [known.get(path), stampOf(stats)];
+    if (last?.stamp === stamp) return last.text;
+    const text = textIn(path);
+    const isSettled = stats && Date.now() - stats.ctimeMs > (stats.ctimeMs % 1000 ? TICK_MS.fine : TICK_MS.coarse);
+    if (isSettled && stats.isFile()) known.set(path, { stamp, text });
+    return text;
+  };
+}
+
 /** Gives a function that tells which commit is checked out. */
 export function headReader(env: Variables): (repository: Repository) => Promise<string | undefined> {
   let last: { key: string; head: string | undefined } | undefined;
+  const read = rememberingReader();
   return async (repository) => {
-    const ref = followRef(repository, 'HEAD');
+    const ref = followRef(repository, 'HEAD', read);
     if (COMMIT_ID.test(ref)) return ref;
     const packed = join(repository.commonFolder, 'packed-refs');
     const tables = [repository.gitFolder, repository.commonFolder].map((at) => join(at, 'reftable/tables.list'));
