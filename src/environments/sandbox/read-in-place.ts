@@ -19,7 +19,9 @@ export function readInPlace(root: string, path: string): Buffer | undefined {
       const [pinned, stats] = [`/proc/self/fd/${fd}`, fstatSync(fd)];
       // Another device may be /proc, which looks different from inside.
       const isOrdinary = stats.isFile() && stats.size <= MOST_BYTES && stats.dev === statSync(root).dev;
-      return isOrdinary && stats.nlink > 0 && readlinkSync(pinned) === path ? readFileSync(pinned) : undefined;
+      // Root may have more right to another's file than it keeps inside.
+      const isOwn = stats.uid === process.geteuid?.();
+      return isOrdinary && isOwn && stats.nlink > 0 && readlinkSync(pinned) === path ? readFileSync(pinned) : undefined;
     } finally {
       closeSync(fd);
     }
