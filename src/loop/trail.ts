@@ -2,6 +2,7 @@
 import type { EventOf, Recorded, Terms } from '../core/events.ts';
 import type { Question } from '../core/guard.ts';
 import type { Ending } from '../core/outcome.ts';
+import { namedAsStale } from '../core/stale-files.ts';
 import { mayChange } from '../core/tool.ts';
 
 export interface Trail {
@@ -40,8 +41,8 @@ export interface Trail {
   /** The number of the newest job, and whether the last process had any. */
   lastJob: number;
   hadJobs: boolean;
-  /** The hash of each file as the model last knew it. */
-  seen: Map<string, string>;
+  /** The hash of each file as the model last knew it, and whether it has heard of a change since. */
+  seen: Map<string, { hash: string; isReported: boolean }>;
   /** Those that the interpreter of `run_code` last held. */
   variables?: string[];
   /** Whether a call has named the temp folder since that was last emptied. */
@@ -122,6 +123,10 @@ export function follow(trail: Trail, event: Recorded): void {
       break;
     case 'notice':
       trail.isWrappingUp ||= event.about === 'wrap_up';
+      for (const name of namedAsStale(event.text)) {
+        const seen = trail.seen.get(name);
+        if (seen) seen.isReported = true;
+      }
       break;
     case 'approval':
       trail.question = event.answer === 'unanswered' ? event.question : undefined;
@@ -140,7 +145,7 @@ export function follow(trail: Trail, event: Recorded): void {
     case 'call_finished':
       if (trail.openCall?.callId === event.callId) trail.openCall = trail.openWrite = undefined;
       trail.variables = event.variables ?? trail.variables;
-      if (event.saw) trail.seen.set(event.saw.path, event.saw.sha256);
+      if (event.saw) trail.seen.set(event.saw.path, { hash: event.saw.sha256, isReported: false });
       trail.isReplyAbandoned ||= event.status === 'denied' || event.status === 'skipped' || event.isUnknown === true;
       // Otherwise it is the result of a read that was under way when a later call asked.
       if (trail.isReplyAbandoned) trail.question = undefined;

@@ -8,7 +8,7 @@ import { judgeWork } from './judge-work.ts';
 import { ownCheckQuestion } from './questions.ts';
 import { openPlanNotice, reviewNotice, type SendBack, withWayOut } from './send-back.ts';
 import type { Supervision } from './supervision.ts';
-import { ownCheckOnly, PLAN_PROPOSED, unverified } from './verdicts.ts';
+import { nothingToCheck, ownCheckOnly, PLAN_PROPOSED } from './verdicts.ts';
 
 /** A reviewer can always find something. */
 const MAX_REVIEW_ROUNDS = 2;
@@ -50,7 +50,7 @@ async function judgeClaim(run: Run, supervision: Supervision): Promise<Ending | 
 async function judgeTalk(run: Run, supervision: Supervision): Promise<Ending> {
   const { hasUnjudgedChanges, checks } = run.state;
   const isOwed = hasUnjudgedChanges || checks.some(({ source, status }) => source === 'given' && status === 'not_run');
-  return isOwed ? checkOnly(run, supervision) : unverified('no_changes', 'no file changed in this turn.');
+  return isOwed ? checkOnly(run, supervision) : nothingToCheck(checks);
 }
 
 /** The verdict on the files as they are, with nothing going back to the model. */

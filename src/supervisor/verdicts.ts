@@ -38,6 +38,13 @@ export const unverified = (reason: string, why: string): Ending => ({
   message: `Nothing checked this work: ${why}`,
 });
 
+/** A receipt covers the earlier turns too, whose work may well have been checked. */
+export function nothingToCheck(checks: readonly CheckResult[]): Ending {
+  const ending = unverified('no_changes', 'no file changed in this turn.');
+  if (checks.every(({ status }) => status === 'not_run')) return ending;
+  return { ...ending, message: 'No file changed in this turn, so the checks did not run again.' };
+}
+
 export const ownCheckOnly = ({ command }: Check): Ending => ({
   outcome: 'unverified',
   reason: 'own_check',

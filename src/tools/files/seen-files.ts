@@ -3,8 +3,9 @@
 import { resolve } from 'node:path';
 import { decodeDocument } from '../../core/encoding.ts';
 import type { Environment } from '../../core/environment.ts';
-import { listed, shortPath } from '../../core/format.ts';
+import { shortPath } from '../../core/format.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
+import { staleNotice } from '../../core/stale-files.ts';
 import type { ToolResult } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
@@ -30,10 +31,10 @@ export interface SeenFiles {
   guardFor(environment: Environment): Guard;
 }
 
-/** `earlier` holds the hashes that results carried before a resume. */
-export function createSeenFiles(root: string, earlier: Iterable<[string, string]> = []): SeenFiles {
+/** `earlier` is what the model knew before a resume. */
+export function createSeenFiles(root: string, earlier: Iterable<[string, Omit<Seen, 'version'>]> = []): SeenFiles {
   const files = new Map<string, Seen>();
-  for (const [name, hash] of earlier) files.set(resolve(root, name), { hash, version: '', isReported: false });
+  for (const [name, seen] of earlier) files.set(resolve(root, name), { ...seen, version: '' });
   let asked: readonly string[] = [];
 
   function wasPasted(bytes: Uint8Array): boolean {
@@ -56,9 +57,7 @@ export function createSeenFiles(root: string, earlier: Iterable<[string, string]
       seen.isReported = true;
       names.push(shortPath(path, root));
     }
-    if (!names.length) return CONTINUE;
-    const text = `Changed or removed since you read it: ${listed(names)}. Read it again before you rely on it.`;
-    return { type: 'nudge', text } as const;
+    return names.length ? ({ type: 'nudge', text: staleNotice(names) } as const) : CONTINUE;
   }
 
   return {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { imageFrom } from '../../../src/agent/chat/images.ts';
-import { bash, call, edit, read, together, write } from '../../support/play.ts';
+import { bash, call, DONE, edit, read, together, write } from '../../support/play.ts';
 import { BUGGY, project, stillRuns } from '../../support/project.ts';
 import { talk } from '../../support/talk.ts';
 import { HAS_SANDBOX } from '../../support/walls.ts';
@@ -16,6 +16,21 @@ const PIXEL = Buffer.from(
 const messagesOf = (body: string) => JSON.parse(body).messages;
 
 describe('turns', () => {
+  test('the model hears once that a file has changed since it was read, and not at every turn', async () => {
+    const p = project({ a: '1', b: '1' });
+    const t = await talk(p, [read('a'), read('b'), DONE, DONE, read('a'), DONE, DONE]);
+    const heard = () => t.sent(t.server.requests.length - 1).match(/(?<=since you read it: )[^.]*/g);
+    await t.say('Look.');
+    p.write({ a: '22', b: '22' });
+    await t.say('And now?');
+    await t.say('Look again.');
+    expect(heard()).toEqual(['a, b']);
+    p.write({ a: '333' });
+    await t.say('And now?');
+    expect(heard()).toEqual(['a, b', 'a']);
+    await t.expectReplay();
+  });
+
   test('each request extends the one before, and each receipt is for its own turn', async () => {
     const prices = { 'openai-compatible/scripted': { input: 1, output: 1 } };
     const t = await talk(project(BUGGY), [FIX, { text: 'Fixed.' }, { text: 'It subtracted.' }], { ...CHECKED, prices });
@@ -23,6 +38,7 @@ describe('turns', () => {
 
     expect(first).toMatchObject({ outcome: 'verified', steps: 2, changed_files: ['add.js'] });
     expect(second).toMatchObject({ outcome: 'unverified', reason: 'no_changes', steps: 1, changed_files: [] });
+    expect(second.message).toBe('No file changed in this turn, so the checks did not run again.');
     expect(t.ofType('check_started')).toHaveLength(1);
     expect(messagesOf(t.sent(2)).slice(0, messagesOf(t.sent(1)).length)).toEqual(messagesOf(t.sent(1)));
     expect(t.ofType('file_written')).toMatchObject([
