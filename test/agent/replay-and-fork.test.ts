@@ -98,7 +98,8 @@ test('a fork at 0 starts over, even after an undo; a step that does not exist le
   expect(existsSync(join(p.pawlHome, 'worktrees'))).toBe(false);
   await pawl(p, ['fork', id, '--at', '0', '--into', '../start']);
   expect(server.requests.at(-1)?.toolResults).toEqual([]);
-  await pawl(p, ['fork', id, '--into', '../end']);
+  const end = await pawl(p, ['fork', id, '--into', '../end']);
+  expect(end.stderr).toMatch(/The fork's files are in .*\/end\n.*pawl diff \S+\n$/);
   expect([p.text('../start/a'), p.text('../end/a')]).toEqual(['0', '1']);
 });
 

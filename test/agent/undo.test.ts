@@ -73,6 +73,7 @@ test("of two runs in one tree, only the one's changes revert, and an overlap is 
   const { code, lines } = await pawl(p, ['undo', id, '--json']);
   expect([code, lines[0].conflicts]).toMatchObject([1, [{ path: 'both' }]]);
   expect(['first', 'second', 'both'].map(p.text)).toEqual(['0', '2', LINES.replace('one', '2')]);
+  expect((await pawl(p, ['undo', id])).stdout).toMatch(/No file was changed\. Settle the conflict above by hand\.\n$/);
 });
 
 test("the user's index, refs and stash stay as they are, and the diff applies", async () => {

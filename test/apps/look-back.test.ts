@@ -62,7 +62,9 @@ test('doctor reports what a run would use, and fails on what would stop one', as
   const p = project({ ...BUGGY, 'AGENTS.md': 'Be brief.' });
   const healthy = await pawl(p, ['doctor']);
   expect(healthy.code).toBe(0);
-  expect(healthy.stdout).toMatch(/ok +ripgrep.*note +model +None is set.*npm test \(detected\).*AGENTS\.md/s);
+  expect(healthy.stdout).toMatch(
+    /ok +ripgrep.*note +model +None is set.*run: pawl.*npm test \(detected\).*AGENTS\.md/s,
+  );
   const { code, lines } = await pawl(p, ['doctor', '--model', 'openai/gpt-6.2-sol', '--json'], {
     env: { PAWL_HOME: p.at('add.js/x') },
   });

@@ -3,7 +3,7 @@ import { nextCommand, withNextInConversation } from '../../src/apps/common/next-
 import { withNextStep } from '../../src/apps/server/next-step.ts';
 
 const ended = (outcome: string, reason: string, checks: object[] = []): any => ({
-  ...{ run_id: 'r1', outcome, reason, checks },
+  ...{ run_id: 'r1', outcome, reason, checks, changed_files: [] },
   message: 'It ended.',
 });
 
@@ -21,9 +21,23 @@ test.each([
   expect(withNextStep('r1', result).message).toBe('It ended.');
 });
 
-test('what is settled has no next step', () => {
-  const settled = [ended('failed', 'tests_changed'), ended('unverified', 'already_failing')];
-  expect([...settled, ended('stuck', 'workflow_stopped')].filter(nextCommand)).toEqual([]);
+test.each([
+  ended('cancelled', 'interrupted'),
+  ended('error', 'not_authorized'),
+  ended('failed', 'gave_up'),
+  ended('failed', 'tests_changed'),
+  ended('failed', 'already_failing'),
+  ended('failed', 'checks_failed', [{ status: 'failed', exit_code: 1 }]),
+])('$outcome, $reason: the command that goes on is named', (result) => {
+  expect(nextCommand(result)).toContain('pawl resume r1');
+  expect(nextCommand(result)).not.toContain('pawl undo');
+});
+
+test('work that is left half done can be taken back, and what is settled has no next step', () => {
+  const after = (outcome: string, reason: string) => nextCommand({ ...ended(outcome, reason), changed_files: ['a'] });
+  expect(after('cancelled', 'interrupted')).toMatch(/pawl resume r1\n.*pawl undo r1$/);
+  expect(after('stuck', 'workflow_stopped')).toBe('To take its changes back: pawl undo r1');
+  expect([after('verified', 'checks_passed'), after('unverified', 'already_failing')]).toEqual([undefined, undefined]);
 });
 
 test("the service sends a hook's stop to the route that takes words", () => {

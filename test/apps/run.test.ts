@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Validator } from '@cfworker/json-schema';
 import { expect, test, vi } from 'vitest';
 import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
-import { bash, DONE, edit, read } from '../support/play.ts';
+import { bash, call, DONE, edit, read, together } from '../support/play.ts';
 import { BUGGY, project, REPOSITORY, stillRuns, writeFiles } from '../support/project.ts';
 import { UNATTENDED_FLAGS } from '../support/walls.ts';
 
@@ -80,7 +80,27 @@ test.each([
   expect([ended, code]).toEqual([outcome, exitCode]);
   // The message also goes to the service's clients, into exports and to a worker's parent.
   expect(message).not.toMatch(/pawl resume| --[a-z]/);
-  expect(stderr.includes(`pawl resume ${id}`)).toBe(['stuck', 'over_budget', 'needs_user'].includes(outcome));
+  expect(stderr.includes(`pawl resume ${id}`)).toBe(!outcome.endsWith('verified'));
+});
+
+test('progress says each thing once, names failed tests, and says why a finished model goes on', async () => {
+  const p = project({ a: '1\n2\n' });
+  const { run } = await serve([
+    together(read('a'), call('propose_check', { command: 'true' }), call('todo', { items: ['Tidy up'] })),
+    bash('echo not ok 2 - sums; seq 20; false'),
+    DONE,
+    call('stop', { question: 'Which one?' }),
+  ]);
+  const { stderr } = await pawl(p, run);
+  expect(stderr.match(/^> \w+/gm)).toEqual(['> read', '> propose_check', '> todo', '> bash']);
+  expect(stderr).toMatch(/^ {4}not ok 2 - sums\n {4}… \d+ earlier lines$/m);
+  expect(stderr).toContain('Told the model: Your plan still has open items: [ ] Tidy up\n');
+  expect(stderr.match(/Which one/g)).toHaveLength(1);
+
+  await pawl(p, ['resume', '--last', 'That one.', '--max-steps', '7']);
+  const { stdout } = await pawl(p, ['show']);
+  expect(stdout).toMatch(/^Resumed .*\nChecks: true \(agent\)\nLimits: 7 steps.*\nMessage:/m);
+  expect(stdout).toContain('> stop Which one? (ok');
 });
 
 test('a stalled stream is tried again, and spent quota is not', async () => {

@@ -222,6 +222,7 @@ test('a live run appears and grows, and one that is killed says so', async () =>
   await shows('.verdict', 'pawl resume goes on with it');
   await pawl(p, ['resume', '--last']);
   await shows('.verdict', /^Unverified/);
+  await shows('.sheet .facts', 'Next Give a check with --check.');
 
   viewer.child.kill();
   await shows('.problem', 'Pawl does not answer');
@@ -385,7 +386,8 @@ test('workers and the operations of a workflow form a tree, in the page and in t
     await shows('.fork', `before this worker pawl fork ${teamId} --at 0`);
     await press('u');
     await shows('.tree', 'code code-1 Dig 4 steps unverified');
-    await shows('.sheet .facts dt', /^Task \| Answer \| Changed \| Workers \| Workspace$/);
+    const next = address === file ? '' : 'Next \\| ';
+    await shows('.sheet .facts dt', new RegExp(`^${next}Task \\| Answer \\| Changed \\| Workers \\| Workspace$`));
     if (address === file) continue;
 
     await go(`runs/${flowId}/workers`);

@@ -6,7 +6,7 @@ import type { Outcome } from '../../core/outcome.ts';
 import type { Store } from '../../core/store.ts';
 import { nextCommand } from '../common/next-step.ts';
 import { describeStatus, describeTotals, sectionsOf } from '../common/receipt.ts';
-import { describeCompaction, describeTakeover, lastLines, PURPOSES, type Public } from '../common/steps.ts';
+import { describeCompaction, describeTakeover, failuresAndEnd, PURPOSES, type Public } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
 import type { Screen, Style } from './terminal.ts';
 
@@ -15,8 +15,16 @@ export function styleOf(outcome: Outcome | string): Style {
   return outcome === 'failed' || outcome === 'error' ? 'red' : 'yellow';
 }
 
-export function printStart(screen: Screen, event: Public<'run_started' | 'run_resumed'>): void {
-  const { run_id, model, workspace, checks, limits, sandbox, approve } = event;
+export type Start = Public<'run_started' | 'run_resumed'>;
+
+/** What is as it was at the `earlier` start is left out. */
+export function printStart(screen: Screen, event: Start, earlier?: Start): void {
+  screen.line(`${event.type === 'run_started' ? 'Run' : 'Resumed'} ${event.run_id} in ${event.workspace}`, 'bold');
+  const known = earlier ? describeTerms(earlier) : [];
+  for (const term of describeTerms(event)) if (!known.includes(term)) screen.line(term);
+}
+
+function describeTerms({ model, checks, limits, sandbox, approve }: Start): string[] {
   const tokens = limits.token_budget === null ? [] : [count(limits.token_budget, 'token')];
   const budget = [
     count(limits.max_steps, 'step'),
@@ -25,12 +33,13 @@ export function printStart(screen: Screen, event: Public<'run_started' | 'run_re
     formatDuration(limits.max_time_ms),
   ];
   const named = checks.map(({ command, source }) => `${command}${source === 'given' ? '' : ` (${source})`}`);
-  screen.line(`${event.type === 'run_started' ? 'Run' : 'Resumed'} ${run_id} in ${workspace}`, 'bold');
-  screen.line(`Model:  ${model}`);
-  screen.line(`Checks: ${named.join('\n        ') || 'none, so the result will be unverified'}`);
-  screen.line(`Limits: ${budget.join(', ')}`);
   const walls = sandbox.by ? `sandbox ${sandbox.mode} (${sandbox.by}), network ${sandbox.network}` : 'no sandbox';
-  screen.line(`Safety: ${walls}, approve ${approve}`);
+  return [
+    `Model:  ${model}`,
+    `Checks: ${named.join('\n        ') || 'none, so the result will be unverified'}`,
+    `Limits: ${budget.join(', ')}`,
+    `Safety: ${walls}, approve ${approve}`,
+  ];
 }
 
 /** The events that read the same live and afterwards. */
@@ -62,7 +71,7 @@ export function printOuterLoop(screen: Screen, event: AgentEvent, outputLines: n
 
 function printCheck(screen: Screen, check: Omit<Public<'check_finished'>, 'type'>, lines: number): void {
   const passed = check.status === 'passed';
-  if (!passed && check.output) screen.line(indented(lastLines(check.output, lines), '    '), 'dim');
+  if (!passed && check.output) screen.line(indented(failuresAndEnd(check.output, lines), '    '), 'dim');
   screen.line(`  ${describeStatus(check)} (${formatDuration(check.duration_ms)})`, passed ? 'green' : 'red');
 }
 

@@ -37,8 +37,21 @@ export function splitCommand(
 const ORDINARY =
   /^(?:how|now|who|why|work|for|form|sort|port|turn|tune|prune|rerun|reuse|rename|replace|reply|relay|repeat|assume|docker|refactor|factor|slow|shut|stop|drop|grow|throw|and|add|app|under|redo|into|if|fix|find|fill|list|lift|dig|hello|hey)$/i;
 
+/** The subcommands of other programs. Alone, and with no conversation before it, none of them is a task. */
+const ELSEWHERE = new Map([
+  ['redo', 'pawl undo --redo'],
+  ['receipt', 'pawl show --receipt'],
+  ['continue', 'pawl --continue'],
+  ['version', 'pawl --version'],
+  ...['status', 'log', 'history', 'list', 'ls'].map((word) => [word, 'pawl runs'] as const),
+  ...['init', 'setup', 'login'].map((word) => [word, 'pawl alone, which helps you set up a model'] as const),
+  ['config', 'pawl doctor, which names the settings files'],
+]);
+
 /** " Did you mean …?" if the first word looks like a slip for a subcommand, and not like the start of a task. */
-export function nearMiss(word: string, commands: string[]): string {
+export function nearMiss(word: string, args: string[], commands: string[]): string {
+  const isAlone = args.every((arg) => arg.startsWith('-') && arg !== '--continue');
+  if (isAlone && ELSEWHERE.has(word)) return ` Did you mean ${ELSEWHERE.get(word)}?`;
   if (!/^[a-z]+$/i.test(word) || ORDINARY.test(word)) return '';
   const letters = (text: string) => [...text].sort().join('');
   const shuffled = commands.find((command) => letters(command) === letters(word));

@@ -23,7 +23,7 @@ async function dispatch(argv: string[], flags: string[]): Promise<number> {
   }
   const load = name !== undefined && Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (load) return (await load()).command(args);
-  const hint = name && nearMiss(name, Object.keys(COMMANDS));
+  const hint = name && nearMiss(name, args, Object.keys(COMMANDS));
   if (hint) throw usageError(`There is no command "${name}".${hint} To send it as a task, put -- before it.`);
   return (await loadChat()).command(argv);
 }

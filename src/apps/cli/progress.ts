@@ -1,7 +1,7 @@
 // A run as it happens, for a person, on stderr.
 
 import type { AgentEvent } from '../../agent/events/event-schema.ts';
-import { formatBytes } from '../../core/format.ts';
+import { clip, formatBytes, oneLine } from '../../core/format.ts';
 import type { ToolCall } from '../../core/messages.ts';
 import { describePlan } from '../../core/plan.ts';
 import { describeContext } from '../common/spend.ts';
@@ -10,8 +10,8 @@ import {
   describeCall,
   describeLookup,
   describeRetry,
+  failuresAndEnd,
   isLookup,
-  lastLines,
   type Public,
 } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
@@ -27,6 +27,9 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
   const showDownload = createDownloadBar();
   let calls = new Map(waiting.map((call) => [call.id, describeCall(call)]));
   let lastAnnounced: string | undefined;
+  /** The calls that have begun and not ended, and those that a program made. */
+  const [running, inner] = [new Set<string>(), new Set<string>()];
+  let hasJustFinished = false;
   let quartersShown = 0;
   let streaming: 'text' | 'reasoning' | undefined;
 
@@ -44,10 +47,20 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
     lastAnnounced = callId;
   }
 
+  /** Results come in the order of their calls, so a call that runs beside an earlier one is named with its result. */
+  function showStart({ call_id, name }: Public<'tool_started'>): void {
+    const isBehind = [...running].some((other) => inner.has(other) === inner.has(call_id));
+    running.add(call_id);
+    if (!isBehind && !isLookup(name) && name !== 'stop') announce(call_id);
+  }
+
   function showOutcome(event: Public<'tool_finished'>): void {
-    const { call_id, status, output, plan } = event;
+    const { call_id, name, status, output, plan } = event;
+    running.delete(call_id);
+    // The ending gives its reason or its question.
+    if (name === 'stop' && status === 'ok') return;
     announce(call_id);
-    const summary = describeLookup(event) ?? lastLines(output, OUTPUT_LINES);
+    const summary = describeLookup(event) ?? failuresAndEnd(output, OUTPUT_LINES);
     stderr.line(indented(plan ? describePlan(plan) : summary, '    '), status === 'ok' ? 'dim' : 'yellow');
   }
 
@@ -60,6 +73,8 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
   }
 
   return (event) => {
+    if (event.type === 'notice' && hasJustFinished) showSentBack(event);
+    if (event.type !== 'warning') hasJustFinished = event.type === 'reply' && event.calls.length === 0;
     switch (event.type) {
       case 'run_started':
       case 'run_resumed':
@@ -80,11 +95,14 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
         showContext(event);
         calls = new Map(event.calls.map((call) => [call.call_id, describeCall(call)]));
         lastAnnounced = undefined;
+        running.clear();
+        inner.clear();
         return;
       case 'inner_call':
+        inner.add(event.call_id);
         return void calls.set(event.call_id, `tools.${describeCall(event)}`);
       case 'tool_started':
-        return isLookup(event.name) ? undefined : announce(event.call_id);
+        return showStart(event);
       case 'tool_finished':
         return showOutcome(event);
       case 'retry':
@@ -93,6 +111,12 @@ export function createProgress(waiting: readonly ToolCall[] = []): (event: Agent
         return printOuterLoop(stderr, event, CHECK_LINES);
     }
   };
+}
+
+/** With no check in between, nothing else says why a model that had finished goes on. */
+function showSentBack({ text }: Public<'notice'>): void {
+  const [gist = ''] = text.split('\n\n');
+  stderr.line(`Told the model: ${clip(oneLine(gist), 200)}`, 'dim');
 }
 
 /** Redrawn in a terminal; in a log, one line for each tenth. */

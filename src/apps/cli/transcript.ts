@@ -4,9 +4,9 @@ import type { Recorded } from '../../core/events.ts';
 import { clip, formatDuration, oneLine } from '../../core/format.ts';
 import { describePlan } from '../../core/plan.ts';
 import { describeContext, describeSpend } from '../common/spend.ts';
-import { describeCall, lastLines } from '../common/steps.ts';
+import { describeCall, failuresAndEnd } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
-import { printOuterLoop, printResult, printStart } from './describe.ts';
+import { printOuterLoop, printResult, printStart, type Start } from './describe.ts';
 import { type Style, stdout } from './terminal.ts';
 
 const OUTPUT_LINES = 8;
@@ -16,6 +16,7 @@ const TEXT_CHARS = 2000;
 export function createTranscript(isFull: boolean) {
   const calls = new Map<string, string>();
   let request = 0;
+  let start: Start | undefined;
   const block = (text: string, style?: Style) =>
     text.trim() && stdout.line(indented(isFull ? text : clip(text.trim(), TEXT_CHARS), '  '), style);
 
@@ -32,12 +33,14 @@ export function createTranscript(isFull: boolean) {
     switch (event?.type) {
       case 'run_started':
         printStart(stdout, event);
+        start = event;
         stdout.line('Task:');
         block(event.task);
         break;
       case 'run_resumed':
         stdout.line('');
-        printStart(stdout, event);
+        printStart(stdout, event, isFull ? undefined : start);
+        start = event;
         break;
       case 'run_forked':
         stdout.line('');
@@ -77,12 +80,14 @@ export function createTranscript(isFull: boolean) {
           event.status === 'ok' ? 'cyan' : 'yellow',
         );
         if (event.plan) stdout.line(indented(describePlan(event.plan), '      '));
-        stdout.line(indented(isFull ? event.output : lastLines(event.output, OUTPUT_LINES), '      '), 'dim');
+        stdout.line(indented(isFull ? event.output : failuresAndEnd(event.output, OUTPUT_LINES), '      '), 'dim');
         break;
       }
-      case 'approval':
-        block(`Asked: ${event.action}: ${clip(oneLine(event.detail), 200)} (${event.answer})`, 'yellow');
+      case 'approval': {
+        const detail = isFull ? event.detail.trimEnd() : clip(oneLine(event.detail), 200);
+        block(`Asked: ${event.action}: ${detail} (${event.answer})`, 'yellow');
         break;
+      }
       case 'notice':
         block(`Told the model: ${isFull ? event.text : event.text.split('\n')[0]}`, 'dim');
         break;

@@ -8,7 +8,12 @@ interface Advice {
   conversation?: string;
 }
 
-export const nextCommand = (result: RunResult) => adviceOn(result)?.command;
+export function nextCommand(result: RunResult): string | undefined {
+  const { run_id: id, outcome, changed_files: files } = result;
+  const isHalfDone = files.length > 0 && ['failed', 'stuck', 'cancelled'].includes(outcome);
+  const lines = [adviceOn(result)?.command, isHalfDone && `To take its changes back: pawl undo ${id}`];
+  return lines.filter(Boolean).join('\n') || undefined;
+}
 
 export function withNextInConversation(result: RunResult): RunResult {
   const next = adviceOn(result)?.conversation;
@@ -30,7 +35,7 @@ function adviceOn({ run_id: id, outcome, reason, checks }: RunResult): Advice | 
     case 'plan_proposed':
       return { command: `To accept it: ${resume} --allow` };
     case 'tests_changed':
-      if (outcome !== 'needs_user') return undefined;
+      if (outcome !== 'needs_user') return adviceOnOutcome(outcome, resume);
       return { command: `If that is right, accept it with: ${resume} --allow. To send it back, use --deny.` };
     case 'stopped_by_hook':
       return { command: `To go on, give a message: ${resume} "MESSAGE"` };
@@ -44,10 +49,10 @@ function adviceOn({ run_id: id, outcome, reason, checks }: RunResult): Advice | 
     case 'no_checks':
       return { command: 'Give a check with --check.', conversation: 'Set one with /check COMMAND.' };
     case 'checks_failed':
-      return adviceOnChecks(checks);
+      return adviceOnChecks(checks) ?? adviceOnOutcome(outcome, resume);
     case 'already_failing':
       if (outcome !== 'failed') return undefined;
-      return { command: 'If those failures are not the task, use --allow-old-failures.' };
+      return { command: `To go on: ${resume} "HINT". If those failures are not the task, add --allow-old-failures.` };
     case 'context_overflow':
       return {
         command: `Give the real window with --context-window, raise it on the server, or give another --model: ${resume}`,
@@ -62,11 +67,25 @@ function adviceOn({ run_id: id, outcome, reason, checks }: RunResult): Advice | 
     case 'workflow_stopped':
       return undefined;
     default:
-      if (outcome !== 'stuck') return undefined;
+      return adviceOnOutcome(outcome, resume);
+  }
+}
+
+function adviceOnOutcome(outcome: RunResult['outcome'], resume: string): Advice | undefined {
+  switch (outcome) {
+    case 'cancelled':
+      return { command: `To go on: ${resume}` };
+    case 'error':
+      return { command: `Once that is put right, go on with: ${resume}` };
+    case 'failed':
+      return { command: `To go on, give it a hint: ${resume} "HINT"` };
+    case 'stuck':
       return {
         command: `To go on, give it a hint or another --model: ${resume} "HINT"`,
         conversation: 'Give it a hint, or try another /model.',
       };
+    default:
+      return undefined;
   }
 }
 

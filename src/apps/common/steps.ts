@@ -9,6 +9,7 @@ export type Public<Type extends AgentEvent['type']> = Extract<AgentEvent, { type
 const MAIN_ARGUMENTS = new Map([
   ['skill', ['name']],
   ['note', ['text']],
+  ['stop', ['question', 'reason']],
   ['run_code', ['code']],
   ['delegate', ['task']],
 ]);
@@ -33,6 +34,18 @@ export function lastLines(output: string, most: number): string {
   const lines = output.trimEnd().split('\n');
   const hidden = lines.length > most ? [`… ${count(lines.length - most, 'earlier line')}`] : [];
   return [...hidden, ...lines.slice(-most).map((line) => clip(line, 200))].join('\n');
+}
+
+const MOST_FAILURES = 5;
+
+/** Of the lines that are folded away, those that name a failed test. TAP, as `node --test` prints it, ends on mere counts. */
+export const failuresAmong = (folded: string[]) =>
+  folded.filter((line) => /^\s*not ok \d/.test(line)).slice(0, MOST_FAILURES);
+
+/** What a person is shown of a command's output. */
+export function failuresAndEnd(output: string, most: number): string {
+  const failures = failuresAmong(output.trimEnd().split('\n').slice(0, -most));
+  return [...failures.map((line) => clip(line, 200)), lastLines(output, most)].join('\n');
 }
 
 /** Their output is for the model. A person needs only to know how much there was. */

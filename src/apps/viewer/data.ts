@@ -22,6 +22,8 @@ export interface Summary {
 }
 
 export interface Receipt extends Ending {
+  /** How to go on at the command line. */
+  next?: string;
   answer: string;
   sections: { title: string; rows: string[] }[];
   changedFiles: string[];

@@ -30,6 +30,16 @@ const keyFile = (where: Project) => join(where.pawlHome, 'credentials', 'keys.js
 const filesWith = (text: string, folder: string) =>
   execFileSync('sh', ['-c', 'grep -rlF -- "$0" "$1" || true', text, folder], { encoding: 'utf8' }).trim();
 
+test('an address that is pasted after the suggested one takes its place', async () => {
+  const { url, lists } = await listingServer(['small']);
+  // The suggestion is the test's own too, so that a fault here contacts nobody else.
+  const suggested = await listingServer(['other']);
+  const where = project();
+  const { guide } = guided(where, { env: { ...where.env, OLLAMA_HOST: suggested.url } });
+  expect((await guide('Ollama', ({ initial }: any) => `${initial}${url}`, 'small')).result).toBe(true);
+  expect([lists, suggested.lists]).toEqual([['/api/tags'], []]);
+});
+
 test('a server is contacted only once its address is confirmed, and then serves pawl run too', async () => {
   const where = project();
   const { url, lists, server } = await listingServer(['small', 'large']);

@@ -99,6 +99,13 @@ test('a failure shows its last lines, and the pager all of them with the argumen
   expect(unfolded(...events)).toContain('  command: make\n  make test\n  │ line 1\n');
 });
 
+test('a failed test is named though its line is folded away, and a stop is left to the ending', () => {
+  const failed = finished('bash', `ok 1 - adds\nnot ok 2 - sums\n${lines(20)}`, { status: 'error' });
+  expect(printed(...call('bash', { command: 'node --test' }), failed)).toMatch(/ms\n {2}│ not ok 2 - sums\n {2}│ … 17/);
+  const stop = [...call('stop', { question: 'Which one?' }), finished('stop', 'The user has been asked.')];
+  expect([printed(...stop), unfolded(...stop)]).toEqual(['', expect.stringContaining('stop Which one?')]);
+});
+
 test('a diff is shown only for a write that succeeded, capped, and whole in the pager', () => {
   const events = [...call('write', { path: 'a' }), written(undefined, lines(100))];
   expect(printed(...events)).toBe('');

@@ -120,7 +120,8 @@ async function model(setup: Setup): Promise<Finding> {
     const { model: name, downloadBytes } = await describeEmbedded(setup.folders.data);
     const lead = id ? '' : "None is set, and no provider's key was found. ";
     if (downloadBytes === 0) return ok(`${lead}The embedded ${name} is installed.`);
-    return note(`${lead}The embedded ${name} needs a download of about ${formatBytes(downloadBytes)}.`);
+    const next = id ? '' : ' To choose a model, run: pawl';
+    return note(`${lead}The embedded ${name} needs a download of about ${formatBytes(downloadBytes)}.${next}`);
   }
   // Opening an embedded model would download it.
   if (id.startsWith('local/')) return note(`${id} is fetched and loaded when a run starts.`);

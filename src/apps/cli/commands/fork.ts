@@ -27,5 +27,8 @@ export async function command(args: string[]): Promise<number> {
   const { header, notes } = await forking.finally(() => snapshots.close());
   stderr.line(`Forked step ${step} of ${id} as ${header.id}, in ${header.workspace}`, 'bold');
   for (const note of notes) stderr.line(note);
-  return resume(store, header.id, flags, { message });
+  const exitCode = await resume(store, header.id, flags, { message });
+  const where = `The fork's files are in ${header.workspace}\nWhat it changed, as a patch: pawl diff ${header.id}`;
+  if (!flags.has('json')) stderr.line(where);
+  return exitCode;
 }

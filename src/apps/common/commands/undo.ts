@@ -6,13 +6,14 @@ import type { Ui } from '../ui.ts';
 import { holdModelAndMode } from './carry-over.ts';
 import { type BuiltIn, gist, note, terminalFor, warn } from './command.ts';
 
-/** One sentence, for `pawl undo` too. `redo` is the command that takes an undo back. */
+/** For `pawl undo` too. `redo` is the command that takes an undo back. */
 export function describeUndone({ actions, conflicts }: Undone, what: 'undo' | 'redo', redo: string): string {
   const files = count(actions.length, 'file');
-  if (actions.length === 0 && conflicts.length) return 'No file was changed.';
+  const left = conflicts.length ? ` Settle the conflict${conflicts.length > 1 ? 's' : ''} above by hand.` : '';
+  if (actions.length === 0 && left) return `No file was changed.${left}`;
   if (what === 'redo')
-    return actions.length ? `Brought back the changes to ${files}.` : 'There is no undo to take back.';
-  return actions.length ? `Undid the changes to ${files}. To take that back: ${redo}` : 'Nothing to undo.';
+    return actions.length ? `Brought back the changes to ${files}.${left}` : 'There is no undo to take back.';
+  return actions.length ? `Undid the changes to ${files}.${left} To take that back: ${redo}` : 'Nothing to undo.';
 }
 
 function printFiles({ actions, conflicts, uncovered }: Undone, ui: Ui): void {

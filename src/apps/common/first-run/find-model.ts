@@ -112,11 +112,18 @@ export async function byKey(guide: Guide): Promise<Found | undefined> {
   return key ? untilItAnswers(guide, { ...server, key }, name, typingName(guide)) : undefined;
 }
 
+/** People paste their address without first clearing the one that is suggested. */
+function withoutSuggestion(line: string, suggested: string): string {
+  const rest = line.slice(suggested.length);
+  return line.startsWith(suggested) && /^https?:\/\//.test(rest) ? rest : line;
+}
+
 /** Nothing is contacted until the user has confirmed the address. */
 async function askAddress(guide: Guide, provider: HostedProvider, usual: string): Promise<string | undefined> {
   for (let initial = usual; ; ) {
-    const typed = (await guide.terminal.askText({ title: "The server's address", initial }))?.trim();
-    if (!typed) return undefined;
+    const line = (await guide.terminal.askText({ title: "The server's address", initial }))?.trim();
+    if (!line) return undefined;
+    const typed = withoutSuggestion(line, initial);
     const address = typed.includes('://') ? typed : `http://${typed}`;
     initial = withoutCredentials(address) === address ? typed : withoutCredentials(address);
     try {

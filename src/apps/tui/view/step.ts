@@ -2,6 +2,7 @@
 import { count } from '../../../core/format.ts';
 import { isObject, parseJson } from '../../../core/json.ts';
 import type { PlanItem } from '../../../core/plan.ts';
+import { failuresAmong } from '../../common/steps.ts';
 import { clipTo } from '../screen/width.ts';
 import { renderChange } from './diff.ts';
 import { beside, DOT, folded, harmless, harmlessLine, type Look, withEnd, wrapped } from './layout.ts';
@@ -54,7 +55,8 @@ function renderOutput({ output, shownLines, gist, name }: Step, look: Look): str
     const most = 3 * Math.max(look.width, 40);
     return wrapped(line.length > most ? `${line.slice(0, most)}…` : line, name === '!' ? [] : ['dim'], look);
   });
-  return hidden ? [folded(count(hidden, 'earlier line'), look), ...rows] : rows;
+  const failures = clippedLines(failuresAmong(lines.slice(0, hidden)), look);
+  return hidden ? [...failures, folded(count(hidden, 'earlier line'), look), ...rows] : rows;
 }
 
 /** Those that the headline, the diff or the plan does not show in full. */
@@ -72,6 +74,8 @@ function renderArguments(step: Step, look: Look): string[] {
 
 export function renderStep(step: Step, look: Look): string[] {
   const { change, plan, verdict } = step;
+  // The ending gives its reason or its question.
+  if (step.name === 'stop' && verdict === 'good' && look.place !== 'pager') return [];
   const { styles } = look;
   const [mark, colour] = MARKS[verdict];
   const sizes = change ? [`${styles.green(`+${change.added}`)} ${styles.red(`-${change.removed}`)}`] : [];

@@ -7,6 +7,7 @@ import { count } from '../../../core/format.ts';
 import { costOf, NEW_RUN, nextState, type RunState, repliesOf } from '../../../core/run-state.ts';
 import type { RunHeader, Store } from '../../../core/store.ts';
 import { asTyped } from '../../../extensions/skills/heading.ts';
+import { nextCommand } from '../../common/next-step.ts';
 import { sectionsOf } from '../../common/receipt.ts';
 import { type Receipt, type RunFacts, type RunRecord, type Step, type StoredRequest, TIME_KINDS } from '../data.ts';
 import { createClock, noTimes } from './clock.ts';
@@ -39,11 +40,11 @@ export function createRunFold(header: RunHeader): RunFold {
   let damage: string[] = [];
 
   function receiptOf(event: EventOf<'run_finished'>): Receipt {
+    const result = toResult(event, state, header);
     // The page has the workers as a tree.
-    const sections = sectionsOf(toResult(event, state, header), (text) => text).filter(
-      ({ title }) => title !== 'Workers',
-    );
-    return { ...event.ending, answer: state.answer, sections, changedFiles: event.changedFiles };
+    const sections = sectionsOf(result, (text) => text).filter(({ title }) => title !== 'Workers');
+    const next = parent ? undefined : nextCommand(result);
+    return { ...event.ending, answer: state.answer, sections, changedFiles: event.changedFiles, next };
   }
 
   function apply(event: Recorded): void {

@@ -8,6 +8,7 @@ import { toneOf } from '../status.ts';
 import { Text } from './bits.tsx';
 import { Block } from './output.tsx';
 import { runLink, stepLink } from './route.ts';
+import { useSource } from './source.ts';
 import { Tree } from './tree.tsx';
 
 const MOST_TROUBLES = 8;
@@ -19,6 +20,9 @@ const UNENDED: Record<string, string> = {
 
 export function ReceiptPane({ outline: { facts, rows } }: { outline: Outline }) {
   const { id, receipt, outcome, usage } = facts;
+  const { desk, exported } = useSource();
+  // The reader's own `pawl` has neither a service's runs, nor one that came as a file.
+  const next = desk || exported ? undefined : receipt?.next;
   const failures = rows.filter(({ marks }) => marks.some(({ tone }) => tone === 'bad'));
   const figures = [
     ['Steps', grouped(facts.steps)],
@@ -45,6 +49,7 @@ export function ReceiptPane({ outline: { facts, rows } }: { outline: Outline }) 
           ))}
         </dl>
         <dl class="facts">
+          <Fact name="Next">{next && <Block text={next} />}</Fact>
           <Fact name="Task">
             <Block text={facts.task} isProse />
           </Fact>
