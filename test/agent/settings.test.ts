@@ -101,7 +101,7 @@ test("state saved by several instances at once is all kept, apart from the user'
   writeFiles(pawlHome, { 'config.json': TEXT });
   const keys = ['a', 'b', 'c', 'd'];
   await Promise.all(keys.map((key) => saveState(pawlHome, () => ({ [key]: true }))));
-  expect(Object.keys(readState(pawlHome)).sort()).toEqual(keys);
+  expect(Object.keys(readState(pawlHome)).sort()).toEqual([...keys, 'format']);
   expect(readFileSync(join(pawlHome, 'config.json'), 'utf8')).toBe(TEXT);
   expect(readdirSync(pawlHome).sort()).toEqual(['config.json', 'state.json']);
 });

@@ -78,7 +78,7 @@ describe('deadlines', () => {
     server.on('clientError', () => {});
     const deadlines = { connectMs: 50, idleMs: 60_000, lingerMs: 50 };
     const transport = await openTransport(new URL(url.replace('http', 'https')), undefined, deadlines);
-    const post = { headers: {}, body: '{}', signal: new AbortController().signal, onData: () => 'more' as const };
+    const post = { headers: {}, body: [], signal: new AbortController().signal, onData: () => 'more' as const };
     expect(await transport.post(post)).toEqual({ type: 'timeout', phase: 'connecting' });
     transport.close();
   });
