@@ -157,7 +157,8 @@ function whole({ text, reasoning, calls, stop, usage }: Answer, { body }: Asked)
   ];
   const reasons = { cut_off: 'max_tokens', refused: 'refusal', paused: 'pause_turn' };
   return {
-    id: 'msg_scripted',
+    // Claude Code takes replies with one id for parts of one message.
+    id: `msg_scripted_${list(body.messages).length}`,
     type: 'message',
     role: 'assistant',
     model: body.model,
