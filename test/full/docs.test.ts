@@ -23,6 +23,7 @@ const NOT_RUN: [line: RegExp, why: string][] = [
   [/^pawl *(#|$)/, 'It needs a terminal. first-run.test.ts has one.'],
   [/--temporal|PAWL_DATABASE_URL/, 'It needs a fleet. The tests in fleet/ start one with these flags.'],
   [/^docker |harbor run|--container /, 'It needs images from the network. container.test.ts builds its own.'],
+  [/^llama-server |^python3 evals\/peers/, 'It takes a real model hours.'],
   [/--computer /, 'It needs a browser. browser.test.ts has one.'],
   [/^pawl mcp (add files|login)/, 'It downloads a server, or waits for a browser. The tests of MCP do both locally.'],
   [/^(\w+=\S+ )?pawl eval .*(HumanEval|--from-git|--repeats|--server)/, 'It needs a data set, a server or many runs.'],
