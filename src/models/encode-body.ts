@@ -1,4 +1,4 @@
-// A request as JSON, at a cost that does not grow with the conversation: only its new messages are written out.
+// A request as JSON. Its earlier messages are only compared, and just the new ones are written out.
 import { type Body, bodyOf } from '../core/body.ts';
 import { isSameJson } from '../core/json.ts';
 import type { Message } from '../core/messages.ts';

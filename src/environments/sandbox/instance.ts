@@ -26,7 +26,7 @@ import { mountsInVariant, underOverlays, zonesInVariant } from './variant.ts';
 
 const START_DEADLINE_MS = 20_000;
 const MOST_TRIES = 4;
-/** The helper only passes bytes on, and is 8 MB smaller with no optimiser and a small young heap. */
+/** The helper only passes bytes on, and is smaller with no optimiser and a small young heap. */
 const LEAN_NODE = ['--no-opt', '--max-semi-space-size=1'];
 
 /** What all the sandboxes of a run share. */

@@ -1,9 +1,8 @@
 // Makes a copy in another place use its own files where the original names its by their full paths.
 import { isUtf8 } from 'node:buffer';
-import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../core/errors.ts';
 import { escapeRegExp, MIB } from '../../core/format.ts';
-import { readPlainFile, resolveLinks, within } from '../files/disk.ts';
+import { inRealFolder, readPlainFile, within } from '../files/disk.ts';
 
 /** Files that tools fill with full paths: Python's, launchers, git's, and those of generated builds. */
 const HOLDS_PATHS =
@@ -24,7 +23,7 @@ export function mover(folders: string[], placeOf: (path: string) => string) {
 
   function linkTarget(target: string): string {
     if (!target.startsWith('/')) return target;
-    const path = [target, join(resolveLinks(dirname(target)), basename(target))].find(isCopied);
+    const path = [target, inRealFolder(target)].find(isCopied);
     return path ? placeOf(path) : target;
   }
 

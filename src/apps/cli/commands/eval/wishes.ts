@@ -3,7 +3,7 @@
 import { availableParallelism } from 'node:os';
 import { resolve } from 'node:path';
 import { settingsFromFlags, VALUE_FLAGS } from '../../../../agent/settings/from-text.ts';
-import { DEFAULTS, type Settings } from '../../../../agent/settings/settings.ts';
+import { DEFAULTS, isEmbedded, type Settings } from '../../../../agent/settings/settings.ts';
 import { setUp, workspaceAt } from '../../../../agent/setup.ts';
 import { usageError } from '../../../../core/errors.ts';
 import { type Axes, cellsOf } from '../../../eval/matrix.ts';
@@ -47,7 +47,7 @@ export function readWishes(flags: Flags) {
   const axes = axesIn(flags, here);
   // Each run would load the model for itself.
   const models = axes.models.length || server ? axes.models : [String(setUp({ cwd: '/' }).model)];
-  const isEmbedded = models.some((model) => model.startsWith('local/'));
+  const usualJobs = models.some(isEmbedded) ? 1 : Math.min(availableParallelism(), MOST_JOBS_BY_DEFAULT);
   return {
     sources: [...new Set((flags.positionals.length ? flags.positionals : ['.']).map((path) => resolve(here, path)))],
     commits: isFromGit ? (countIn(flags, 'commits') ?? DEFAULT_COMMITS) : undefined,
@@ -57,7 +57,7 @@ export function readWishes(flags: Flags) {
     output: pathIn('output'),
     saveTasks: pathIn('save-tasks'),
     setup: flags.value('setup'),
-    jobs: countIn(flags, 'concurrency') ?? (isEmbedded ? 1 : Math.min(availableParallelism(), MOST_JOBS_BY_DEFAULT)),
+    jobs: countIn(flags, 'concurrency') ?? usualJobs,
     repeats: countIn(flags, 'repeats') ?? 1,
     settings: { ...UNATTENDED, ...settings },
     cells: cellsOf(settings, axes),
