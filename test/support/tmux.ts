@@ -1,10 +1,10 @@
 // The built command in a real terminal, on a tmux server of the test's own.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
 import { PAWL } from './command.ts';
-import type { Project } from './project.ts';
+import { isAlive, type Project } from './project.ts';
 
 export interface TerminalOptions {
   columns?: number;
@@ -32,7 +32,12 @@ export function openTerminal(where: Project, args: string[], options: TerminalOp
   const pawl = ['sh', '-c', 'echo $$ > "$0"; exec env "$@"', pidFile, ...variables, process.execPath, PAWL, ...args];
   const shell = ['bash', '-c', `trap : INT; ${script}; echo "exit $?"; sleep 600`, 'bash'];
   tmux('new-session', '-d', '-x', String(columns), '-y', String(rows), ...shell, ...pawl);
-  onTestFinished(() => void tmux('kill-server'));
+  const pid = () => Number(readFileSync(pidFile, 'utf8'));
+  onTestFinished(async () => {
+    tmux('kill-server');
+    // Pawl saves its run when it loses its terminal, and the folder is about to be removed.
+    if (existsSync(pidFile)) await eventually(() => expect(isAlive(pid()), 'Pawl outlives its terminal').toBe(false));
+  });
 
   const screen = () => tmux('capture-pane', '-p', '-J');
   const all = () => tmux('capture-pane', '-p', '-J', '-S', '-');
@@ -73,6 +78,6 @@ export function openTerminal(where: Project, args: string[], options: TerminalOp
     resize: (width: number, height: number) => void tmux('resize-window', '-x', String(width), '-y', String(height)),
     /** One of tmux's formats, such as `window_bell_flag` or `cursor_x`. */
     ask: (format: string) => tmux('display-message', '-p', `#{${format}}`).trim(),
-    pid: () => Number(readFileSync(pidFile, 'utf8')),
+    pid,
   };
 }
