@@ -68,6 +68,9 @@ export const identityOf = (stats: fs.Stats) => `${stats.ino}@${stats.birthtimeMs
 export const stampOf = (stats: fs.Stats | undefined) =>
   stats ? `${identityOf(stats)}:${stats.size}:${stats.mode}:${stats.mtimeMs}:${stats.ctimeMs}` : '';
 
+/** File times are coarse: a file written this recently could be written again without its stamp moving. */
+export const isRecent = ({ ctimeMs }: fs.Stats) => Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2500 : 25);
+
 export const identityIn = (stamp: string) => stamp.slice(0, stamp.indexOf(':'));
 
 export function namesIn(folder: string): string[] {

@@ -2,7 +2,7 @@
 import { dirname, join, resolve } from 'node:path';
 import type { Variables } from '../../core/folders.ts';
 import { MIB } from '../../core/format.ts';
-import { childOf, nameFromBytes, readPlainFile, stampOf, statOf } from '../files/disk.ts';
+import { childOf, isRecent, nameFromBytes, readPlainFile, stampOf, statOf } from '../files/disk.ts';
 import { runGit, textOf } from './git.ts';
 
 export interface Repository {
@@ -45,9 +45,6 @@ function followRef({ gitFolder, commonFolder }: Repository, ref: string, read: t
   return ref;
 }
 
-/** A younger file can change again and keep its times: within a tick of the kernel, or of a disk that counts seconds. */
-const TICK_MS = { fine: 50, coarse: 2000 };
-
 /** Like `textIn`, for files that are looked at twice a step and seldom change. */
 function rememberingReader(): (path: string) => string {
   const known = new Map<string, { stamp: string; text: string }>();
@@ -56,8 +53,7 @@ function rememberingReader(): (path: string) => string {
     const [last, stamp] = [known.get(path), stampOf(stats)];
     if (last?.stamp === stamp) return last.text;
     const text = textIn(path);
-    const isSettled = stats && Date.now() - stats.ctimeMs > (stats.ctimeMs % 1000 ? TICK_MS.fine : TICK_MS.coarse);
-    if (isSettled && stats.isFile()) known.set(path, { stamp, text });
+    if (stats?.isFile() && !isRecent(stats)) known.set(path, { stamp, text });
     return text;
   };
 }

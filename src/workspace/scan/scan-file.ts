@@ -1,6 +1,6 @@
 import { readlinkSync, type Stats } from 'node:fs';
 import { isMissing } from '../../core/errors.ts';
-import { onDisk, readPlainFile, stampOf } from '../files/disk.ts';
+import { isRecent, onDisk, readPlainFile, stampOf } from '../files/disk.ts';
 import type { Objects } from '../store/objects.ts';
 import type { Entry } from '../store/trees.ts';
 import type { Limits } from './limits.ts';
@@ -22,9 +22,6 @@ interface Sighting {
   /** What an earlier run saw there. */
   remembered: Remembered | undefined;
 }
-
-/** File times are coarse: a file written this recently could be written again without its stamp moving. */
-const isRecent = ({ ctimeMs }: Stats) => Date.now() - ctimeMs < (ctimeMs % 1000 === 0 ? 2500 : 25);
 
 /** Reads the file, or the link, only if its stamp is new. An included file is held even past the workspace's cap. */
 export async function scanFile(
