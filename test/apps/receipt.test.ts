@@ -62,3 +62,10 @@ test('a run with a scope, findings, old failures and a stronger model replays', 
   const replay = await pawl(p, ['replay']);
   expect(replay.code, replay.stdout).toBe(0);
 });
+
+test('files in cache folders are counted, and only the JSON names them', async () => {
+  const p = project({}, { git: true });
+  const { run } = await serve([bash('mkdir __pycache__; touch a.py __pycache__/{a,b}.pyc')]);
+  expect((await pawl(p, run)).stderr).toContain('\nChanged: a.py; 2 files in cache folders\n');
+  expect((await pawl(p, ['resume', '--last', '--json'])).lines.at(-1).changed_files).toContain('__pycache__/a.pyc');
+});

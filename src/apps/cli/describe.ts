@@ -1,11 +1,11 @@
 // Wording that live progress and `pawl show` share.
 
 import type { AgentEvent, RunResult } from '../../agent/events/event-schema.ts';
-import { count, formatCost, formatDuration, listed, oneLine } from '../../core/format.ts';
+import { count, formatCost, formatDuration, oneLine } from '../../core/format.ts';
 import type { Outcome } from '../../core/outcome.ts';
 import type { Store } from '../../core/store.ts';
 import { nextCommand } from '../common/next-step.ts';
-import { describeStatus, describeTotals, sectionsOf } from '../common/receipt.ts';
+import { describeStatus, describeTotals, listChanged, sectionsOf } from '../common/receipt.ts';
 import { describeCompaction, describeTakeover, failuresAndEnd, PURPOSES, type Public } from '../common/steps.ts';
 import { indented } from '../common/text.ts';
 import type { Screen, Style } from './terminal.ts';
@@ -83,7 +83,7 @@ export function printResult(screen: Screen, result: RunResult): void {
   for (const { title, rows } of sectionsOf(result, oneLine)) {
     screen.line(`${title}: ${rows.join(`\n${' '.repeat(title.length + 2)}`)}`);
   }
-  if (files.length) screen.line(`Changed: ${listed(files, 10)}`);
+  if (files.length) screen.line(`Changed: ${listChanged(files)}`);
   if (result.steps) screen.line(describeTotals(result), 'dim');
 }
 

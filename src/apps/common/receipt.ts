@@ -1,7 +1,8 @@
 // What a run proved, in a few lines: for the terminal, and as Markdown for a pull request.
 import type { RunResult } from '../../agent/events/event-schema.ts';
-import { count, formatDuration, listed } from '../../core/format.ts';
+import { count, formatDuration, listed, oneLine } from '../../core/format.ts';
 import { nameUnder } from '../../core/tree.ts';
+import { isInCache } from '../../workspace/git/ignore-rules.ts';
 import { code, fenced } from './markdown.ts';
 import { describeSpend } from './spend.ts';
 import { describeOutcome, describeUse } from './team-words.ts';
@@ -15,6 +16,14 @@ export interface Section {
 }
 
 const MAX_ROWS = 10;
+
+/** A project without a `.gitignore` would otherwise show more of Python's caches than of the work. */
+export function listChanged(files: readonly string[]): string {
+  const work = files.filter((file) => !isInCache(file));
+  const cached = files.length - work.length;
+  const caches = cached ? `${count(cached, 'file')} in cache folders` : '';
+  return [listed(work.map(oneLine), MAX_ROWS), caches].filter(Boolean).join('; ');
+}
 
 export function sectionsOf(result: RunResult, quote: Quote): Section[] {
   const { checks, new_tests: added, changed_tests: changed, plan, review } = result;

@@ -1,9 +1,9 @@
 // How a turn ended, what that rests on, and what it cost.
 
 import type { RunResult } from '../../../agent/events/event-schema.ts';
-import { listed, oneLine } from '../../../core/format.ts';
+import { oneLine } from '../../../core/format.ts';
 import { withNextInConversation } from '../../common/next-step.ts';
-import { describeTotals, sectionsOf } from '../../common/receipt.ts';
+import { describeTotals, listChanged, sectionsOf } from '../../common/receipt.ts';
 import { wrap } from '../screen/width.ts';
 import { beside, harmless, type Look, marked, paint, wrapped } from './layout.ts';
 
@@ -22,7 +22,7 @@ export function renderReceipt(ended: RunResult, look: Look): string[] {
   const sections = [
     // Each worker has had its line, and a list of them would push a question out of sight.
     ...sectionsOf(outcome === 'needs_user' || outcome === 'cancelled' ? { ...result, workers: [] } : result, oneLine),
-    ...(files.length ? [{ title: 'Changed', rows: [listed(files.map(oneLine), 10)] }] : []),
+    ...(files.length ? [{ title: 'Changed', rows: [listChanged(files)] }] : []),
   ];
   const titleWidth = Math.max(...sections.map(({ title }) => title.length)) + 2;
   const details = sections.flatMap(({ title, rows }) => {
