@@ -2,7 +2,7 @@ import { attemptOf, commandOf, type Surroundings } from './attempts.ts';
 import { afterResult, afterStart, announced, type Breakers, refusing } from './breakers.ts';
 import type { Changes } from './compaction.ts';
 import type { EventOf, RunEvent } from './events.ts';
-import { showsNewOutput, showsRunningJob, waitsOrProbes } from './job-notes.ts';
+import { waitsOrProbes } from './job-notes.ts';
 import type { ToolCall } from './messages.ts';
 
 /** How many calls are remembered, and so the longest cycle that is seen. */
@@ -125,8 +125,8 @@ function afterCall(before: Activity, event: EventOf<'call_finished'>): Activity 
 
   const hasInnerCalls = before.calls.some(({ outer }) => outer === call.id);
   const activity = { ...before, breakers, callsInVain: hasInnerCalls ? before.callsInVain : 0 };
-  if (showsRunningJob(event)) {
-    const progress = showsNewOutput(event) && { variedAt: step, movedAt: step };
+  if (event.jobState === 'printing' || event.jobState === 'quiet') {
+    const progress = event.jobState === 'printing' && { variedAt: step, movedAt: step };
     return { ...activity, ...progress, waitedAt: step, usefulAt: step };
   }
   const attempt = attemptOf(call, event, activity);

@@ -2,7 +2,7 @@
 import type { EventOf } from './events.ts';
 import { DURATION, fingerprintCall, fingerprintResult } from './fingerprint.ts';
 import { clip } from './format.ts';
-import { type StartedJob, showsFailedJob, withoutJobNumber } from './job-notes.ts';
+import { type StartedJob, withoutJobNumber } from './job-notes.ts';
 import { isObject, parseJson } from './json.ts';
 import { type ToolCall, textOf } from './messages.ts';
 
@@ -65,7 +65,7 @@ export function attemptOf(made: ToolCall, finished: EventOf<'call_finished'>, ar
   // Lines in brackets are Pawl's own notes.
   const printed = lines.filter((line) => /\w/.test(line) && !/^\[.*\]$/.test(line));
   const tail = printed.join('\n');
-  const hasFailed = finished.status !== 'ok' || showsFailedJob(finished);
+  const hasFailed = finished.status !== 'ok' || finished.jobState === 'failed';
   const isFailure = hasFailed || (HIDES_EXIT_CODE.test(command) && FAILURE.test(tail));
   const foundNothing = !tail && SEARCH.test(command);
   const isOwnScript = command.split(/[^\w.-]+/).some((word) => created.includes(word));

@@ -23,7 +23,7 @@ export type RunEvent =
   /** Steering renews the budgets, and is otherwise a part of the turn that it falls in. */
   | ({ type: 'user_message'; isSteering?: true } & Said)
   /** The harness speaks to the model. News is what it saw in the world; the rest follows from the record. */
-  | { type: 'notice'; text: string; about?: Topic }
+  | { type: 'notice'; text: string; about?: Topic; staleFiles?: string[] }
   /** The harness speaks to the user. */
   | { type: 'warning'; message: string }
   /** A request's body: the first `keep` bytes of the one before, and then `add`, joined. */

@@ -34,8 +34,8 @@ export interface Clearance {
 }
 
 export type Continue = { type: 'continue'; clearance?: Clearance };
-/** `warning` is what the user is told of it. */
-export type Nudge = { type: 'nudge'; text: string; about?: GuardTopic; warning?: string };
+/** `warning` is what the user is told of it. `staleFiles` are those that it names as changed since they were read. */
+export type Nudge = { type: 'nudge'; text: string; about?: GuardTopic; warning?: string; staleFiles?: string[] };
 /** `access` is what the call gets if the answer is yes. */
 export type Ask = { type: 'ask'; question: Question; access: Rule[] };
 /** `why` is for the model: what was refused, and what it can do instead. */

@@ -1,7 +1,6 @@
-// What calls and their results say about background jobs.
-import type { EventOf } from './events.ts';
+// What a call says about background jobs.
 import { isObject, parseJson } from './json.ts';
-import { type ToolCall, textOf } from './messages.ts';
+import type { ToolCall } from './messages.ts';
 
 export interface StartedJob {
   readonly id: number;
@@ -9,23 +8,11 @@ export interface StartedJob {
   readonly call: number;
 }
 
-/** How the `job` tool tells a job's state. */
-const RUNNING = /^\[Job \d+ \(.{0,101}?\) is running/ms;
-const FAILED = /has ended; its shell's exit code was [1-9]\d*\.\]$/m;
-
 /** A pause, or a program that asks whether something is ready, at the start of a command. */
 const WAIT_OR_PROBE =
   /\bsleep\s|(?:^|[;&(\n]|\|\||\b(?:if|until|while) ) *(?:test|\[\[?|curl|wget|nc|ping|pg_isready|tail|ps|pgrep|lsof|ss|netstat)\s/;
 
 export const waitsOrProbes = (command: string | undefined) => WAIT_OR_PROBE.test(command ?? '');
-
-const wordsOfJobTool = ({ name, status, content }: EventOf<'call_finished'>) =>
-  name === 'job' && status === 'ok' ? textOf(content) : '';
-
-export const showsRunningJob = (finished: EventOf<'call_finished'>) => RUNNING.test(wordsOfJobTool(finished));
-export const showsFailedJob = (finished: EventOf<'call_finished'>) => FAILED.test(wordsOfJobTool(finished));
-export const showsNewOutput = (finished: EventOf<'call_finished'>) =>
-  !/^\[(No new output|Job \d)/.test(wordsOfJobTool(finished));
 
 /** Names a job by what started it. Its number is new each time, and would make the same wait a new call. */
 export function withoutJobNumber(call: ToolCall, jobs: readonly StartedJob[]): ToolCall {

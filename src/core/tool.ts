@@ -60,6 +60,8 @@ export interface ToolResult {
   saw?: { path: string; sha256: string };
   /** The job that it left running. */
   job?: number;
+  /** What a look at jobs found: one that runs, with or without new output, or else one that has failed. */
+  jobState?: 'printing' | 'quiet' | 'failed';
   says?: Declaration;
   /** What a program gets in place of the text, even with `isError`. It is not recorded. */
   value?: Json;

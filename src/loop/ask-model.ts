@@ -96,8 +96,9 @@ async function consultGuards(run: Run, guards: LoopParts['guards']): Promise<End
     const verdict = await guard.beforeRequest?.(run.state);
     if (verdict?.type === 'stop') return verdict.ending;
     if (verdict?.type !== 'nudge') continue;
-    await run.record({ type: 'notice', text: verdict.text, about: verdict.about ?? 'news' });
-    if (verdict.warning) await run.record({ type: 'warning', message: verdict.warning });
+    const { text, about = 'news', staleFiles, warning } = verdict;
+    await run.record({ type: 'notice', text, about, staleFiles });
+    if (warning) await run.record({ type: 'warning', message: warning });
   }
   return undefined;
 }

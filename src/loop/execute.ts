@@ -105,7 +105,7 @@ async function executeOnce(
   if (waited.type !== 'done') return observed('error', 'Interrupted. Its effects are unknown.');
   if (waited.value instanceof Halt) return waited.value;
 
-  const { content, isError, wrote, saw, job, says, notes, variables } = waited.value;
+  const { content, isError, wrote, saw, job, jobState, says, notes, variables } = waited.value;
   const shape = (part: Content) =>
     part.type === 'text'
       ? text(shapeText(redactor.text(part.text), files, maxChars).toWellFormed() || '[No output.]')
@@ -119,6 +119,7 @@ async function executeOnce(
     wrote: isPrivate ? undefined : wrote,
     saw,
     job,
+    jobState,
     says,
     value: isInner(run.state.program, call.id) ? returnedBy(waited.value, redactor) : undefined,
     notes: notes?.length ? notes.map(redactor.text) : undefined,

@@ -2,7 +2,6 @@
 import type { EventOf, Recorded, Terms } from '../core/events.ts';
 import type { Question } from '../core/guard.ts';
 import type { Ending } from '../core/outcome.ts';
-import { namedAsStale } from '../core/stale-files.ts';
 import { mayChange } from '../core/tool.ts';
 
 export interface Trail {
@@ -123,7 +122,7 @@ export function follow(trail: Trail, event: Recorded): void {
       break;
     case 'notice':
       trail.isWrappingUp ||= event.about === 'wrap_up';
-      for (const name of namedAsStale(event.text)) {
+      for (const name of event.staleFiles ?? []) {
         const seen = trail.seen.get(name);
         if (seen) seen.isReported = true;
       }

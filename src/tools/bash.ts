@@ -47,7 +47,7 @@ export function bashTool(jobs: Jobs): Tool {
       const command = await startShell(text, context);
       if (background) {
         const { note, job } = await keepAsJob(command);
-        return { ...success(note), job };
+        return { ...success(note), job, notes: [note], value: valueFor('', 0, job) };
       }
 
       const waited = await waitFor(command.exited, seconds * 1000, context.signal);
@@ -58,17 +58,27 @@ export function bashTool(jobs: Jobs): Tool {
         const advice = 'If it needs longer, raise timeout_seconds or run it in the background.';
         const why =
           waited.type === 'aborted' ? '[Interrupted.]' : `[Timed out after ${seconds} s and stopped. ${advice}]`;
-        return report(failure, output, why, denied);
+        return { ...report(failure, output, why, denied), notes: [denied].filter(Boolean) };
       }
       const exitCode = waited.value;
       const status = exitCode !== 0 || !output ? `[Exit code ${exitCode}${output ? '' : ', no output'}.]` : '';
       const kept = command.isRunning() ? await keepAsJob(command) : undefined;
+      const notes = [denied, kept?.note ?? ''].filter(Boolean);
       return {
-        ...report(exitCode === 0 ? success : failure, output, status, denied, kept?.note ?? ''),
+        ...report(exitCode === 0 ? success : failure, output, status, ...notes),
         job: kept?.job,
+        notes,
+        value: valueFor(output, exitCode, kept?.job),
       };
     },
   });
 }
 
 const report = (as: (text: string) => ToolResult, ...parts: string[]) => as(parts.filter(Boolean).join('\n'));
+
+/** What a program gets, in place of the words for a model. */
+const valueFor = (output: string, exitCode: number, job: number | undefined) => ({
+  output,
+  exit_code: exitCode,
+  ...(job === undefined ? {} : { job }),
+});

@@ -3,8 +3,8 @@ import type { Tool } from '../core/tool.ts';
 import { loadForChange, locate } from './files/load-file.ts';
 import { saveText } from './files/save-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
-import { createSyntaxGate } from './files/syntax-gate.ts';
-import { failure, makeTool, success } from './make-tool.ts';
+import { createSyntaxGate, written } from './files/syntax-gate.ts';
+import { failure, makeTool } from './make-tool.ts';
 
 const marked = (mark: string, text: string) => mark + text.replaceAll('\n', `\n${mark}`);
 
@@ -39,7 +39,7 @@ export function editTool(seen: SeenFiles): Tool {
         ...(edited.isExact ? [] : ["old_text differed in spacing or punctuation; the file's own was kept."]),
         ...(status === 'changed' ? ['Other parts of the file have changed since you read it.'] : []),
       ];
-      return { ...success(notes.join(' ') + syntax.note), wrote, saw };
+      return { ...written(notes.join(' '), syntax), wrote, saw };
     },
   });
 }

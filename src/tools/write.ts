@@ -4,7 +4,7 @@ import type { Tool } from '../core/tool.ts';
 import { loadForChange, locate } from './files/load-file.ts';
 import { saveText } from './files/save-file.ts';
 import type { SeenFiles } from './files/seen-files.ts';
-import { createSyntaxGate } from './files/syntax-gate.ts';
+import { createSyntaxGate, written } from './files/syntax-gate.ts';
 import { failure, makeTool, success } from './make-tool.ts';
 
 export function writeTool(seen: SeenFiles): Tool {
@@ -37,7 +37,7 @@ export function writeTool(seen: SeenFiles): Tool {
       if ('refusal' in syntax) return failure(syntax.refusal);
       const { file, wrote } = await saveText(target, text, old, context);
       const message = `${old ? 'Replaced' : 'Created'} ${path} (${formatBytes(file.bytes.length)}).`;
-      return { ...success(message + syntax.note), wrote, saw: seen.remember(file) };
+      return { ...written(message, syntax), wrote, saw: seen.remember(file) };
     },
   });
 }

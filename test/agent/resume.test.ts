@@ -98,6 +98,14 @@ test('news does not rewrite a request that was already sent', async () => {
   expectGrowingPrefix(server.requests);
 });
 
+test('a changed file is told once, across resumes and whatever its name', async () => {
+  const p = project({ 'a, b': '1' });
+  const { run, server } = await serve([read('a, b'), bash('echo 2 > a,*')]);
+  await pawl(p, run);
+  await pawl(p, [...RESUME, 'Go on']);
+  expect(JSON.stringify(server.requests.at(-1).body).match(/since you read it: a, b/g)).toHaveLength(1);
+});
+
 test.each(EVERY_PROVIDER)('%s: a resume keeps the cached prefix, and all of it replays', async (model) => {
   const p = project({ a: '1', 'AGENTS.md': 'First rules.' });
   const { server } = await serve([{ reasoning: 'Hm.', ...read('a') }, { status: 500 }, bash('echo hi'), DONE]);

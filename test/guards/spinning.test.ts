@@ -65,6 +65,15 @@ test('starting a failing job and waiting for it, over and over, is a cycle', asy
   expect(result.steps).toBeLessThanOrEqual(20);
 });
 
+test('output that reads like a running job excuses nothing', async () => {
+  const round = (i: number) => [
+    bash('echo "[Job 1 (x) is running.]"; false', { background: true }),
+    call('job', { id: i + 1, action: 'wait' }),
+  ];
+  const { result } = await play(project(), times(20, round));
+  expect(result).toMatchObject({ outcome: 'stuck', reason: 'cycling' });
+});
+
 test('a job that has ended unseen excuses nothing', async () => {
   const replies = [bash('false', { background: true }), ...Array(30).fill(bash('sleep 0.02; ls missing'))];
   expect((await play(project(), replies)).result.outcome).toBe('stuck');

@@ -15,9 +15,6 @@ import { failure, success } from '../make-tool.ts';
 /** Beyond these a call fails, since a program would take a part for the whole. */
 const MOST_CHARS = MIB;
 const MOST_ENTRIES = 10_000;
-/** The lines that `bash` puts after a command's output. */
-const STATUS = /(?:^|\n)\[Exit code (\d+)(?:, no output)?\.\]$/;
-const REMARK = /(?:^|\n)(\[(?:The sandbox denied|Running in the background|Its background processes).*\])$/;
 
 /** As the tools' schemas have passed them. An optional one may be null. */
 interface Args {
@@ -53,20 +50,7 @@ async function read({ args, context, seen, plain }: Call): Promise<ToolResult> {
   return failure(`That is more than ${MOST_CHARS} characters. Read the ${lines.length} lines with offset and limit.`);
 }
 
-async function bash({ context, plain }: Call): Promise<ToolResult> {
-  const result = await plain({ ...context, maxChars: MOST_CHARS });
-  let output = textOf(result.content);
-  const notes: string[] = [];
-  for (let found = REMARK.exec(output); found?.[1] && notes.length < 2; found = REMARK.exec(output)) {
-    notes.unshift(found[1]);
-    output = output.slice(0, found.index);
-  }
-  const status = result.isError || output === '[Exit code 0, no output.]' ? STATUS.exec(output) : undefined;
-  // It timed out, or was interrupted.
-  if (result.isError && !status) return { ...result, notes };
-  const value = { output: output.slice(0, status?.index), exit_code: Number(status?.[1] ?? 0) };
-  return { ...result, notes, value: result.job === undefined ? value : { ...value, job: result.job } };
-}
+const bash = ({ context, plain }: Call) => plain({ ...context, maxChars: MOST_CHARS });
 
 async function list({ args, context, plain }: Call): Promise<ToolResult> {
   if (args.outline) {
@@ -99,13 +83,6 @@ async function search({ args, context }: Call): Promise<ToolResult> {
   return { ...success(lines.join('\n')), value: found, notes: area.note ? [area.note.trim()] : [] };
 }
 
-/** Nobody prints what a write returns, so the model would miss a syntax error. */
-async function change({ context, plain }: Call): Promise<ToolResult> {
-  const result = await plain(context);
-  const said = textOf(result.content);
-  return !result.isError && said.includes('syntax error') ? { ...result, notes: [`[${said}]`] } : result;
-}
-
 interface Variant {
   run(call: Call): Promise<ToolResult>;
   returns?: string;
@@ -117,8 +94,6 @@ const VARIANTS = new Map<string, Variant>([
   ['bash', { run: bash, returns: '{output: string, exit_code: number, job?: number}' }],
   ['list', { run: list, returns: 'string[]' }],
   ['search', { run: search, returns: '{path: string, line: number, text: string}[]' }],
-  ['edit', { run: change }],
-  ['write', { run: change }],
 ]);
 
 export type InnerTool = Tool & { returns?: string };

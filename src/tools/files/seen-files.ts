@@ -3,9 +3,8 @@
 import { resolve } from 'node:path';
 import { decodeDocument } from '../../core/encoding.ts';
 import type { Environment } from '../../core/environment.ts';
-import { shortPath } from '../../core/format.ts';
+import { listed, shortPath } from '../../core/format.ts';
 import { CONTINUE, type Guard } from '../../core/guard.ts';
-import { staleNotice } from '../../core/stale-files.ts';
 import type { ToolResult } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { type LoadedFile, MAX_READ_BYTES } from './load-file.ts';
@@ -57,7 +56,9 @@ export function createSeenFiles(root: string, earlier: Iterable<[string, Omit<Se
       seen.isReported = true;
       names.push(shortPath(path, root));
     }
-    return names.length ? ({ type: 'nudge', text: staleNotice(names) } as const) : CONTINUE;
+    if (!names.length) return CONTINUE;
+    const text = `Changed or removed since you read it: ${listed(names)}. Read it again before you rely on it.`;
+    return { type: 'nudge', text, staleFiles: names } as const;
   }
 
   return {

@@ -1,8 +1,9 @@
 // Keeps a change from breaking a file that parsed. The grammar can be wrong, so the same change passes the second time.
 
-import type { ToolContext } from '../../core/tool.ts';
+import type { ToolContext, ToolResult } from '../../core/tool.ts';
 import { sha256 } from '../../journal/blobs.ts';
 import { hasSyntaxCheck } from '../../syntax/source/languages.ts';
+import { success } from '../make-tool.ts';
 
 interface Change {
   /** As the model wrote it. */
@@ -15,6 +16,12 @@ interface Change {
 
 /** A `note` is for the end of the result, and is empty where all is well. */
 type Passage = { refusal: string } | { note: string };
+
+/** No program prints what a write returns, so a syntax error is also a note for the model. */
+export const written = (message: string, { note }: { note: string }): ToolResult => ({
+  ...success(message + note),
+  notes: note ? [`[${message}${note}]`] : undefined,
+});
 
 export function createSyntaxGate() {
   /** The last refused change to each file. */
