@@ -12,6 +12,9 @@ import { problemOf } from './validate.ts';
 import { brokenRun, type Graded, type Ran, verdictOf } from './verdict.ts';
 import { type Bench, newWorkspace, removeWorkspace, runIn } from './workspace.ts';
 
+/** A pipeline or a wrapper hides the exit code that would say so. */
+const LACKS_PROGRAM = /: (command )?not found$|No module named pytest$/m;
+
 export interface Attempt {
   /** The same in every start, for as long as the task and the variant are. */
   key: string;
@@ -58,7 +61,8 @@ export async function makeAttempt(attempt: Attempt, means: Means): Promise<Finis
       layOver(workspace, await task.grading.hidden());
       const checked = await runIn(bench, workspace, task.grading.check, task.timeout);
       // The program that is missing may be the one that the agent was to write.
-      const cannotRun = couldNotStart(checked) && (await problemOf(bench, task)) !== null;
+      const mayLackProgram = couldNotStart(checked) || (task.grading.solution && LACKS_PROGRAM.test(checked.output));
+      const cannotRun = Boolean(mayLackProgram) && (await problemOf(bench, task)) !== null;
       return { ran, hidden: { ...checked, cannotRun } };
     } catch (error) {
       if (bench.signal.aborted) return undefined;

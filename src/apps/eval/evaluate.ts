@@ -72,7 +72,7 @@ export async function validated(
   async function check(task: Task): Promise<void> {
     if (request.signal.aborted) return;
     const key = idOf(task, request);
-    const isKnown = task.commit !== undefined && log.standingOf(key).isValidated;
+    const isKnown = request.commits !== undefined && log.standingOf(key).isValidated;
     const problem = isKnown ? null : await problemOf(bench, task);
     if (!problem) sound.add(task);
     if (!problem && !isKnown) log.append({ type: 'validated', key });

@@ -4,6 +4,7 @@ import { basename, extname } from 'node:path';
 import { withoutCredentials } from '../../agent/settings/recorded.ts';
 import { providerOf, type Settings, splitAddress } from '../../agent/settings/settings.ts';
 import { attempt, usageError } from '../../core/errors.ts';
+import { MODEL_ROLES } from '../../core/model.ts';
 import { sha256 } from '../../journal/blobs.ts';
 
 export interface Axes {
@@ -58,15 +59,26 @@ export function cellsOf(common: Cell['settings'], axes: Axes): Cell[] {
 
 /** `inForce` has the user's settings files in it. A server may come back at another port, so its address has no part. */
 export function identified({ label, settings }: Cell, inForce: Settings): Variant {
-  const { workflow, model, actions = 'tools', strategy = 'react' } = inForce;
+  const { workflow, model, actions = 'tools', strategy = 'react', approve = 'auto' } = inForce;
   const program = workflow && attempt(() => readFileSync(workflow, 'utf8'));
   if (workflow && program === undefined) throw usageError(`There is no workflow file ${workflow}. Check the path.`);
+  if (strategy === 'plan' && approve !== 'auto')
+    throw usageError(`Under --approve ${approve}, each plan would wait for a person. Leave that flag out.`);
   const aside = { baseUrl: undefined, workflow: undefined, permissions: undefined, keepRunsFor: undefined };
-  const said = { ...inForce, ...aside, actions, strategy, program, address: /@\S+/.exec(label)?.[0] };
+  const address = /@\S+/.exec(label)?.[0];
+  const said = { ...inForce, ...aside, prices: ownPrices(inForce), actions, strategy, program, address };
   const entries = Object.entries(said).filter(([, value]) => value !== undefined);
   return {
     label: settings.model ? label : `${model} ${label}`.trim(),
     settings,
     id: sha256(JSON.stringify(entries.sort())),
   };
+}
+
+/** A further model comes with its price, and must not cost the others their results. */
+function ownPrices(settings: Settings): Settings['prices'] {
+  const used = [settings.model, ...MODEL_ROLES.map((role) => settings[`${role}Model`])];
+  const ids = used.map((named) => named && splitAddress(named).model);
+  const own = Object.entries(settings.prices ?? {}).filter(([id]) => ids.includes(id));
+  return own.length ? Object.fromEntries(own) : undefined;
 }

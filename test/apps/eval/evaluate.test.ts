@@ -5,7 +5,7 @@ import { expect, it, vi } from 'vitest';
 import { withResolver } from '../../../src/core/timing.ts';
 import { pawl, startPawl } from '../../support/command.ts';
 import { isAlive, project, writeFiles } from '../../support/project.ts';
-import { bash, evaluate, modelFor, solving, taskFiles, write } from './support.ts';
+import { bash, evaluate, jsonLines, modelFor, solving, taskFiles, write } from './support.ts';
 
 it('scores a matrix, names what is malformed, reports three ways, and repeats nothing', async () => {
   const where = project({
@@ -122,6 +122,25 @@ it.each([
   never.resolve();
 });
 
+it('gives no further tries to a run that ended just before a kill', async () => {
+  const where = project(taskFiles('a'));
+  const { server, flags } = await modelFor(() => {
+    first.child.kill('SIGSTOP');
+    return { calls: [{ name: 'stop', arguments: { reason: 'Too hard.' } }] };
+  });
+  const args = ['tasks', ...flags];
+  const first = startPawl(where, ['eval', ...args]);
+  const runs = join(where.pawlHome, 'runs');
+  const lastEvent = () => jsonLines(join(runs, readdirSync(runs)[0] ?? '', 'journal.jsonl')).at(-1);
+  await vi.waitFor(() => expect(lastEvent().type).toBe('run_finished'), { timeout: 40_000 });
+  first.child.kill('SIGKILL');
+  await first.finished;
+
+  const asked = server.requests.length;
+  expect((await evaluate(where, args)).report.results).toMatchObject([{ cause: 'gave_up', steps: asked }]);
+  expect(server.requests).toHaveLength(asked);
+});
+
 it('takes a run that spins with it when it is killed', async () => {
   const where = project(taskFiles('a'));
   where.write({
@@ -156,11 +175,13 @@ it('holds parallel runs to one budget, over all its starts', async () => {
 
 it('blames a missing program on the task, unless the solution brings it', async () => {
   const where = project({
+    ...taskFiles('piped', '', { 'task.json': '{"hiddenCheck": "no-such-tool | grep passed"}' }),
     ...taskFiles('script', '', { 'task.json': '{"hiddenCheck": "bash made.sh"}', 'solution/made.sh': 'true' }),
     ...taskFiles('tool', '', { 'task.json': '{"hiddenCheck": "no-such-tool"}' }),
   });
   const { flags } = await modelFor(() => undefined);
   expect((await evaluate(where, ['tasks', ...flags])).report.results).toMatchObject([
+    { cause: 'hidden_check_cannot_run', blame: 'task', false_done: null },
     { cause: 'hidden_check_failed', blame: 'model', false_done: 'missed' },
     { cause: 'hidden_check_cannot_run', blame: 'task', false_done: null },
   ]);
@@ -195,12 +216,13 @@ it('refuses bad usage before any run', async () => {
     'tasks --output mine': 'holds other files',
     'tasks --sample 2': 'there are only 1 task',
     'tasks --strategy react,plam': '--strategy must be one of',
+    'tasks --strategy plan --approve ask': 'each plan would wait for a person',
     'tasks --workflow none.mjs': 'There is no workflow file',
     'tasks --model anthropic/claude-opus-5-5': "several providers' keys",
     '--from-git': 'needs a git repository',
   };
   for (const [args, message] of Object.entries(cases)) {
-    const { code, stderr } = await evaluate(where, [...args.split(' '), ...flags]);
+    const { code, stderr } = await evaluate(where, [...flags, ...args.split(' ')]);
     expect([code, stderr], args).toEqual([2, expect.stringContaining(message)]);
   }
   expect(server.requests).toEqual([]);

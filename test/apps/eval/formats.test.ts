@@ -112,6 +112,8 @@ it("reads the layout of Aider's polyglot benchmark", async () => {
   ]);
   expect(tasks[1]?.prompt).toMatch(/double it\.\n\nMind the sign\.\n\n.* double\.js\./);
   expect(skipped).toEqual([{ task: 'python/lost', why: 'Its test file lost_test.py is missing.' }]);
+  for (const part of ['poly/go', 'poly/go/exercises/practice', 'poly/go/exercises/practice/double'])
+    expect((await read(where.at(part))).tasks.map(({ id }) => id)).toEqual(['go/double']);
 
   // A test script that the agent has changed is put back.
   const { address } = await modelFor(({ model, step }) =>
@@ -158,6 +160,14 @@ it("writes SWE-bench's predictions, from a checkout with no future", async () =>
   expect(upstream.sh(`git checkout -q ${base} && git apply made.patch && cat app.py new.py data.bin`)).toBe(
     'mended\nnew\n\0\0\0',
   );
+});
+
+it('counts a task once though links lead to it, and names a file that should be a folder', async () => {
+  const where = project({ ...taskFiles('a'), ...taskFiles('b') });
+  where.sh('cd tasks && ln -s . all && ln -s a latest && rm -r b/hidden && touch b/hidden');
+  const { tasks, skipped } = await read(where.at('tasks'));
+  expect(tasks.map(({ id }) => id)).toEqual(['a']);
+  expect(skipped).toEqual([{ task: 'b', why: expect.stringContaining('b/hidden must be a folder') }]);
 });
 
 it('reads a task folder however it was saved, and writes one that reads the same', async () => {

@@ -57,7 +57,7 @@ describe.skipIf(!HAS_SANDBOX)('hidden tests and solutions', () => {
   });
 
   it('--from-git makes tasks of sound commits, and keeps their future from the agent', async () => {
-    const where = project({ 'package.json': '{"scripts": {"test": "node --test"}}', 'a.js': '' }, { git: true });
+    const where = project({ '.pawl/config.json': '{"checks": ["node --test"]}', 'a.js': '' }, { git: true });
     const commit = (message: string, files: Record<string, string>) => {
       where.write(files);
       return where.sh(`git add -A && git commit -qm '${message}' && git rev-parse --short=10 HEAD`).trim();
@@ -73,7 +73,7 @@ describe.skipIf(!HAS_SANDBOX)('hidden tests and solutions', () => {
     const { server, flags } = await modelFor(
       ({ step }) => [bash(look), write('twice.js', 'module.exports = (n) => n + n;')][step],
     );
-    const args = ['--from-git', ...flags, '--check', 'node --test', '--setup', 'touch installed'];
+    const args = ['--from-git', ...flags, '--setup', 'touch installed'];
     const { report, causes, stderr } = await evaluate(where, args);
 
     expect(causes, stderr).toEqual({ [`work/${sound}`]: null });
@@ -85,8 +85,14 @@ describe.skipIf(!HAS_SANDBOX)('hidden tests and solutions', () => {
     expect(last?.text).toContain('Add twice.js');
     expect(last?.text).not.toMatch(/TREASURE|Signed-off/);
 
-    await pawl(where, ['eval', ...args, '--task', `*${sound}`, '--save-tasks', 'saved']);
-    expect(where.text(`saved/work/${sound}/solution/twice.js`)).toBe(solution);
-    expect(readdirSync(where.at(`saved/work/${sound}/files`))).toEqual(['a.js', 'package.json']);
+    await pawl(where, ['eval', ...args, '--task', `*${sound}`, '--save-tasks', '../saved']);
+    expect(where.text(`../saved/work/${sound}/solution/twice.js`)).toBe(solution);
+    expect(readdirSync(where.at(`../saved/work/${sound}/files`))).toEqual(['.pawl', 'a.js']);
+    // A saved task knows where it came from.
+    expect((await evaluate(where, ['../saved', ...flags])).causes).toEqual(causes);
+    expect(server.requests.at(-1)?.text).not.toContain('TREASURE');
+    const remote = ['../saved', '--server', server.url, '--push', '.'];
+    const refused = await evaluate(where, remote, { env: { PAWL_SERVER_TOKEN: 'made-up' } });
+    expect(refused.stderr).toContain('Tasks from commits cannot go through a server');
   });
 });

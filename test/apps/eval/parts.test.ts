@@ -53,6 +53,10 @@ it('crosses the axes, and tells variants apart by all but their address', () => 
   const idOf = (settings: object) => identified({ label: '', settings: {} }, { model: 'a/m', ...settings }).id;
   expect(idOf({ baseUrl: 'http://one/v1', strategy: 'react' })).toBe(idOf({}));
   expect(idOf({ tokenBudget: 5 })).not.toBe(idOf({}));
+  const price = { input: 1, output: 1 };
+  expect(idOf({ prices: { 'a/other': price } })).toBe(idOf({}));
+  expect(idOf({ prices: { 'a/m': price, 'a/other': price } })).toBe(idOf({ prices: { 'a/m': price } }));
+  expect(idOf({ prices: { 'a/m': price } })).not.toBe(idOf({}));
 });
 
 it('overshoots the budget by less than one request, in any order', async () => {

@@ -39,6 +39,8 @@ it.skipIf(!HAS_SANDBOX)('evaluates through a server, once that cannot read the h
   await through({}, async (flags) => {
     const stranger = await evaluate(where, ['tasks', ...flags], { env: { PAWL_SERVER_TOKEN: 'made-up' } });
     expect([stranger.code, stranger.stderr]).toEqual([2, expect.stringContaining('refused')]);
+    const planning = await evaluate(where, ['tasks', ...flags, '--strategy', 'react,plan'], { env });
+    expect([planning.code, planning.stderr]).toEqual([2, expect.stringContaining('Add "approve": "auto"')]);
     const { code, stderr } = await evaluate(where, ['tasks', ...flags], { env });
     expect([code, stderr]).toEqual([2, expect.stringContaining("The server's runs can read the hidden tests")]);
     advice = JSON.parse(stderr.slice(stderr.indexOf('{')));

@@ -1,6 +1,7 @@
 // One run in a process of its own, so that a workflow that spins or a crash takes nothing else with it.
 import { on, once } from 'node:events';
 import type { RunResult } from '../../../agent/events/event-schema.ts';
+import { toResult } from '../../../agent/events/public-result.ts';
 import type { AgentOptions } from '../../../agent/options.ts';
 import { resumeRun } from '../../../agent/resume-run.ts';
 import { runTask } from '../../../agent/run-task.ts';
@@ -59,9 +60,13 @@ async function run({ options, prompt, runId }: Order, signal: AbortSignal): Prom
     // The process of an evaluation that was just killed may still be winding up.
     for (let n = 0; n < HOLDER_WAIT.tries && (await store.isLive(runId)); n++) await sleep(HOLDER_WAIT.ms, signal);
     if (await readProgress(store, runId)) {
-      return holding(store, runId, (stored, journal) =>
-        resumeRun(equip(setUpAgain(options, stored)), stored, journal, { signal }),
-      );
+      return holding(store, runId, async (stored, journal) => {
+        const { ending } = stored.trail;
+        // It may have ended with nobody left to hear. A resume would give it more tries than the others had.
+        if (ending && !['cancelled', 'error'].includes(ending.outcome))
+          return toResult({ type: 'run_finished', ending, changedFiles: [] }, stored.state, stored.header);
+        return resumeRun(equip(setUpAgain(options, stored)), stored, journal, { signal });
+      });
     }
     await store.remove(runId);
   }

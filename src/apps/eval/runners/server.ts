@@ -65,7 +65,14 @@ export async function openServer(server: Server, cells: Cell[], { tasks, bench, 
   }
 
   const probe = await publish(newWorkspace(bench, { id: 'probe' }), new Map(), probeSettings(hidden));
-  const model = await requireHidden(api, { repository, ref: probe }, hidden, bench);
+  // Only under `auto` does a plan go ahead by itself, and a server that is stricter refuses the request.
+  const approve = cells.some(({ settings }) => settings.strategy === 'plan') ? 'auto' : undefined;
+  const model = await requireHidden(api, { repository, ref: probe, approve }, hidden, bench).catch((error) => {
+    if (!messageOf(error).includes('"approve" would widen')) throw error;
+    throw usageError(
+      'On this server each plan would wait for a person. Add "approve": "auto" to "settings" in its serve.json, or leave plan out of --strategy.',
+    );
+  });
 
   const runner: Runner = async (job) => {
     const { task, variant, workspace, earlier } = job;

@@ -25,7 +25,9 @@ export const pick = (files: Files, wanted: (path: string) => boolean): Files =>
 
 /** Empty where there is no such folder. */
 export function readFiles(root: string, below = '', files: Files = new Map()): Files {
-  if (!statOf(root)) return files;
+  const top = statOf(root);
+  if (!top) return files;
+  if (!top.isDirectory()) throw new Error(`${root} must be a folder. Move that file into one.`);
   for (const name of readdirSync(join(root, below)).sort()) {
     if (LEFT_OUT.has(name)) continue;
     const [path, full] = [join(below, name), join(root, below, name)];

@@ -1,7 +1,7 @@
 // Tasks from a repository's own commits: the message is the prompt, the tests are hidden, and the rest is the solution.
 import { basename } from 'node:path';
+import { checksFor, setUp } from '../../../agent/setup.ts';
 import { usageError } from '../../../core/errors.ts';
-import { detectChecks } from '../../../supervisor/detect-checks.ts';
 import { editOf } from '../../../supervisor/tests/changes/edit.ts';
 import { isCode, isRunnerFile, roleOf } from '../../../supervisor/tests/changes/paths.ts';
 import { type Files, pick } from './files.ts';
@@ -13,13 +13,13 @@ const SEARCHED_PER_TASK = 100;
 /** Lines such as `Signed-off-by: …`. */
 const TRAILER = /^([\w-]+-by|Change-Id): .*\n?/gim;
 
-/** `checks` are the user's, if any. */
+/** Without `checks`, they are those that a run in the checkout would have. */
 export async function readCommits(folder: string, most: number, checks?: string[]): Promise<Found[]> {
   const root = await git(folder, 'rev-parse', '--show-toplevel', 'HEAD').then(
     (lines) => lines.split('\n')[0] as string,
     () => Promise.reject(usageError(`--from-git needs a git repository with commits, and ${folder} is none.`)),
   );
-  const commands = checks?.length ? checks : detectChecks(root).map(({ command }) => command);
+  const commands = checks?.length ? checks : checksFor(setUp({ cwd: root })).map(({ command }) => command);
   if (!commands.length) throw usageError(`No test command was found in ${root}. Name it with --check.`);
 
   const found: Found[] = [];

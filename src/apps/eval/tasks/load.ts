@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { messageOf, usageError } from '../../../core/errors.ts';
-import { statOf } from '../../../environments/host-files.ts';
+import { resolved, statOf } from '../../../environments/host-files.ts';
 import { isTaskFolder, readTaskFolder } from './folder.ts';
 import { readProblem } from './human-eval.ts';
 import { isExercise, readExercise } from './polyglot.ts';
@@ -15,14 +15,18 @@ const MOST_DEPTH = 5;
 export async function readSource(path: string, clones: Clones): Promise<Found[]> {
   const stats = statOf(path);
   if (!stats) throw usageError(`There is no ${path}. Name a folder of tasks, or a file of HumanEval or SWE-bench.`);
-  const found = await Promise.all(stats.isDirectory() ? searchFolder(path, path, 0) : readDataSet(path, clones));
+  const found = await Promise.all(
+    stats.isDirectory() ? searchFolder(path, path, 0, new Set()) : readDataSet(path, clones),
+  );
   if (found.length) return found;
   throw usageError(
     `There is no task in ${path}. A task is a folder with task.json and prompt.md. See: pawl eval --help`,
   );
 }
 
-function searchFolder(top: string, folder: string, depth: number): Promise<Found>[] {
+/** `seen` keeps a link, such as one to the latest set, from making the same tasks count twice. */
+function searchFolder(top: string, folder: string, depth: number, seen: Set<string>): Promise<Found>[] {
+  seen.add(resolved(folder));
   const id = idOf(top, folder);
   if (isExercise(folder)) return [orSkipped(id, () => readExercise(folder, id))];
   if (isTaskFolder(folder)) return [orSkipped(id, () => readTaskFolder(folder, id))];
@@ -40,14 +44,19 @@ function searchFolder(top: string, folder: string, depth: number): Promise<Found
     .filter((path) => statOf(path)?.isDirectory());
   const isAmongTasks = folders.some((path) => isTaskFolder(path) || isExercise(path));
   return folders.flatMap((path) => {
-    const found = searchFolder(top, path, depth + 1);
+    if (seen.has(resolved(path))) return [];
+    const found = searchFolder(top, path, depth + 1, seen);
     const why = 'It is among tasks, but has no task.json.';
     return found.length || !isAmongTasks ? found : [Promise.resolve({ task: idOf(top, path), why })];
   });
 }
 
-const idOf = (top: string, folder: string) =>
-  relative(top, folder).replace(/(^|\/)exercises\/practice\//, '$1') || basename(folder);
+/** The languages share their exercises' names, so the language is in the id whichever part of the checkout was named. */
+function idOf(top: string, folder: string): string {
+  const languages = /^(.*\/)[^/]+\/exercises\/practice\/[^/]+$/.exec(folder)?.[1];
+  const from = languages && top.startsWith(languages) ? languages : top;
+  return relative(from, folder).replace('/exercises/practice/', '/') || basename(folder);
+}
 
 function readDataSet(file: string, clones: Clones): Promise<Found>[] {
   return readRecords(file).map(({ place, record }) =>

@@ -12,7 +12,7 @@ export interface Task {
   start(): Promise<Files>;
   /** Absent where another program grades, as for SWE-bench. */
   grading?: Grading;
-  /** The commit that `start` reads. Such tasks hold each other's solutions, and nothing has yet shown that they can be solved. */
+  /** The commit that it was made from. Such tasks hold each other's solutions, and nothing has yet shown that they can be solved. */
   commit?: string;
   /** How long one check may take. */
   timeout: string;
