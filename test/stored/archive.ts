@@ -41,7 +41,7 @@ export const entriesUnder = (root: string) =>
     return entry.isDirectory() ? [...entriesUnder(path), path] : [path];
   });
 
-/** How format 1 names a workspace's folder or a login's file. It is not imported, since a change to it must fail a test. */
+/** How format 1 names a workspace's folder, an evaluation's, or a login's file. It is not imported, since a change to it must fail a test. */
 const hashOf = (text: string, digits: number) => createHash('sha256').update(text).digest('hex').slice(0, digits);
 
 /** The fixture as if it had been made in a new folder, with the servers at `addresses`. */
@@ -57,6 +57,10 @@ export function thaw(name: string, addresses: Record<string, string>) {
   const named = JSON.stringify(readFacts()).match(/(?<="workspace":")[^"]+/g) ?? [];
   for (const path of [...named, ...entries.map((entry) => entry.replace(root, MADE_IN))])
     swaps.set(hashOf(path, 16), hashOf(path.replace(MADE_IN, root), 16));
+  // An evaluation with no --output is found by its sources.
+  const sources: string[] = readFacts().interrupted?.sources ?? [];
+  const nameIn = (folder: string) => hashOf(sources.map((source) => join(folder, source)).join('\0'), 8);
+  if (sources.length) swaps.set(`-${nameIn(MADE_IN)}`, `-${nameIn(root)}`);
   for (const [server, address] of Object.entries(addresses))
     swaps.set(made[server], address).set(hashOf(made[server], 32), hashOf(address, 32));
   const pattern = new RegExp([...swaps.keys()].join('|'), 'g');

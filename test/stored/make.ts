@@ -44,7 +44,37 @@ const once = (fault: object, then: object) => {
   return () => replies.pop() ?? then;
 };
 
+/** The command that was started last. */
+let latest: ReturnType<typeof startPawl>;
+const CTRL_C = () => latest.child.kill('SIGINT') && latest.finished.then(() => DONE);
+/** One call whose effect shows if it is made again, and then the run is stopped. */
+const HALF_WAY = [bash('echo once >> once.txt'), CTRL_C];
+
+const writeProgress = ({ text }: any) =>
+  write(/The progress file is (\S+\.md)/.exec(text)?.[1] ?? '', '# Done\n- Look\n\n# Next\n');
+
+/** Each strategy is stopped after it has finished one operation of every kind that it has, and within another. */
+const STOPPED_STRATEGIES = {
+  'Is the task feasible': [json({ feasible: true })],
+  'An attempt at this task failed': [{ text: 'Add, and do not multiply.' }],
+  'Stop in reflexion[^]*do not multiply': HALF_WAY,
+  'Stop in reflexion': [read('add.txt'), edit('add.txt', '-', '*')],
+  'Stop in ralph[^]*- Look': HALF_WAY,
+  'Stop in ralph': [writeProgress],
+  'Stop in orchestrate': [delegate('Write one.'), ...HALF_WAY],
+  'Stop in plan[^]*Make the plan': [
+    json({
+      subtasks: [
+        { id: 'first', task: 'Write one.' },
+        { id: 'second', task: 'Go half way.', after: ['first'], check: CHECK[1] },
+      ],
+    }),
+  ],
+  'Go half way': HALF_WAY,
+};
+
 const SCRIPT = {
+  ...STOPPED_STRATEGIES,
   'The sum was mended': [],
   'Talk about the sum': [
     ({ body }: any) => (body.tools ? bash('seq 900') : { text: 'The sum was mended.' }),
@@ -72,6 +102,10 @@ const SCRIPT = {
   'Ask the team': [bash('echo served > served.txt'), QUESTION],
   'Task good': [bash('printf good-answer > answer.txt')],
   'Task bad': [bash('printf wrong > answer.txt')],
+  'Task halted': [bash('printf halted- >> answer.txt'), CTRL_C],
+  'Task one': [bash('echo "exports.one = 1" > one.js')],
+  'Complete the function': [bash('echo "def one(): return 1" > solution.py')],
+  'Resolve this issue': [bash('echo mended > app.txt')],
 };
 
 beforeEach(() => {
@@ -90,7 +124,8 @@ function workspace(name: string, files: Files, { git = false } = {}) {
 }
 
 async function ran(name: string, exitCode: number, ...args: string[]) {
-  const ended = await pawl(placeIn(MADE_IN, name), [...args, '--json']);
+  latest = startPawl(placeIn(MADE_IN, name), [...args, '--json']);
+  const ended = await latest.finished;
   expect.soft(ended.code, ended.stderr + ended.stdout.slice(-1500)).toBe(exitCode);
   return ended.stdout ? ended.lines : [];
 }
@@ -178,6 +213,41 @@ async function runHeadless() {
 
   workspace('plan', SUM);
   await ran('plan', 5, 'run', 'Plan the work.', '--strategy', 'plan', ...few);
+
+  for (const strategy of ['reflexion', 'ralph', 'orchestrate', 'plan']) {
+    const name = `stopped-${strategy}`;
+    workspace(name, SUM);
+    await ran(name, 130, 'run', `Stop in ${strategy}.`, '--strategy', strategy, '--approve', 'auto', ...CHECK, ...few);
+  }
+}
+
+/** A task of each format has its result, since Pawl's own words are part of what a result is kept for. One is under way, and one not begun. */
+async function interruptEvaluation() {
+  const clone = workspace('eval-stopped/clones/made__app', { 'app.txt': 'broken\n' }, { git: true });
+  const base = execFileSync('git', ['rev-parse', 'HEAD'], { cwd: clone.dir, encoding: 'utf8' }).trim();
+  const records = [
+    {
+      task_id: 'Made/0',
+      entry_point: 'one',
+      prompt: 'def one():\n    "one() == 1"\n',
+      test: 'def check(f): assert f() == 1',
+    },
+    { instance_id: 'made__app-1', repo: 'made/app', base_commit: base, problem_statement: 'It is broken.' },
+  ];
+  const exercise = 'polyglot/javascript/exercises/practice/one';
+  workspace('eval-stopped', {
+    'records.json': JSON.stringify(records),
+    [`${exercise}/.meta/config.json`]: '{"files": {"solution": ["one.js"], "test": ["one.spec.js"]}}',
+    [`${exercise}/.docs/instructions.md`]: 'Task one: export it.',
+    [`${exercise}/package.json`]: '{"scripts": {"test": "node one.spec.js"}}',
+    [`${exercise}/one.spec.js`]: "require('assert').equal(require('./one').one, 1);",
+    ...{ ...taskFiles('good'), ...taskFiles('halted'), ...taskFiles('later') },
+  });
+  const flags = ['--clones', 'clones', '--sandbox', 'off', '--tools', 'bash', '--concurrency', '1'];
+  const sources = ['records.json', 'polyglot', 'tasks'];
+  const args = ['eval', ...sources, ...flags];
+  const { results, spent_usd } = (await ran('eval-stopped', 130, ...args)).at(-1);
+  return { args, sources: sources.map((source) => `eval-stopped/${source}`), results, spent_usd };
 }
 
 async function serve(webhook: string) {
@@ -248,6 +318,7 @@ test('one machine', async () => {
   workspace('eval', { ...taskFiles('good'), ...taskFiles('bad') });
   const evaluation = ['eval', 'tasks', '--sandbox', 'off', '--tools', 'bash', '--output', '../results'];
   const { files: _, ...report } = (await ran('eval', 0, ...evaluation)).at(-1);
+  const interrupted = await interruptEvaluation();
 
   const shown: Record<string, unknown> = {};
   for (const id of readdirSync(join(MADE_IN, 'home/pawl/runs'))) shown[id] = await ran('job', 0, 'show', id);
@@ -255,7 +326,7 @@ test('one machine', async () => {
   for (const path of entriesUnder(MADE_IN)) if (/\.html$|\/_logs$/.test(path)) rmSync(path, { recursive: true });
   freeze(`${NAME}-machine`, {
     addresses: { model: model.url, mcp: mcp.url, mcpIssuer: mcp.base, webhook: webhook.url },
-    ...{ key: KEY, refreshToken: mcp.state.refresh, service, evaluation, report, shown },
+    ...{ key: KEY, refreshToken: mcp.state.refresh, service, evaluation, report, interrupted, shown },
     runs: await ran('job', 0, 'runs', '--all'),
     memory: await ran('talk', 0, 'memory', 'list', '--all'),
   });
