@@ -17,7 +17,8 @@ export function fromJsonSchema<Args>(schema: JsonObject): InputSchema<Args> {
     const issues = innermost.length ? innermost : errors;
     return {
       issues: issues.map(({ error, instanceLocation }) => ({
-        message: error,
+        // It goes into a sentence of ours.
+        message: error.replace(/\.$/, ''),
         path: instanceLocation.split('/').slice(1),
       })),
     };

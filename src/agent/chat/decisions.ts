@@ -89,7 +89,7 @@ export const aboutChecks = (found: Check[]): Asking<'these' | 'none' | 'other'> 
   title: `Check the work with ${found.length > 1 ? 'these' : 'this'}?`,
   detail: found.map(({ command }) => command).join('\n'),
   detailIs: 'command',
-  why: 'Pawl found that in the project, and would run it after each turn that changes files. It asks only once.',
+  why: 'Pawl found that in the project, and would run it after each turn that changes files. Your choice is kept.',
   choices: [
     always('y', 'Yes', 'these'),
     {

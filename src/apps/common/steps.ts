@@ -21,6 +21,8 @@ export function describeCall({ name, arguments: text }: { name: string; argument
     const inner = typeof args.arguments === 'string' ? args.arguments : JSON.stringify(args.arguments ?? {});
     return describeCall({ name: String(args.name), arguments: inner });
   }
+  if (name === 'job' && isObject(args))
+    return clip(oneLine(['job', args.id, args.action].filter(Boolean).join(' ')), 200);
   // Nobody knows which argument of a server's tool matters.
   const isKnown = isObject(args) && !name.startsWith('mcp__');
   const keys = MAIN_ARGUMENTS.get(name) ?? ['command', 'pattern', 'path', 'query', 'url'];
