@@ -178,6 +178,8 @@ export interface Observation extends Omit<ToolResult, 'isError' | 'value'> {
   status: (typeof CALL_STATUSES)[number];
   /** Nobody saw how it ended. */
   isUnknown?: true;
+  /** The run was stopped while it ran, so a failure says nothing about the call. */
+  isInterrupted?: true;
   /** The tool itself broke, as opposed to doing its job and having bad news. */
   isFault?: true;
 }

@@ -100,9 +100,10 @@ async function executeOnce(
     const message = `${call.name} timed out after ${formatDuration(accepted.timeoutMs)}. Its effects are unknown.`;
     return { ...observed('timed_out', message), isFault: true, ms: accepted.timeoutMs };
   }
+  const isInterrupted = waited.type === 'aborted' || undefined;
   // A program's calls each have their own deadline, and none may outlive it.
-  if (waited.type === 'aborted') waited = await waitFor(work, callTools ? Infinity : WIND_DOWN_MS);
-  if (waited.type !== 'done') return observed('error', 'Interrupted. Its effects are unknown.');
+  if (isInterrupted) waited = await waitFor(work, callTools ? Infinity : WIND_DOWN_MS);
+  if (waited.type !== 'done') return { ...observed('error', 'Interrupted. Its effects are unknown.'), isInterrupted };
   if (waited.value instanceof Halt) return waited.value;
 
   const { content, isError, wrote, saw, job, jobState, says, notes, variables } = waited.value;
@@ -125,6 +126,7 @@ async function executeOnce(
     notes: notes?.length ? notes.map(redactor.text) : undefined,
     variables: variables?.map(redactor.text),
     isFault: hasBroken || undefined,
+    isInterrupted,
     ms,
   };
 }

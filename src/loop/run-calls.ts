@@ -10,7 +10,7 @@ import { finishCall, skipCalls } from './finish-call.ts';
 import { explainWithheld, type LoopParts } from './parts.ts';
 import type { Run } from './run.ts';
 import type { Batch } from './run-program.ts';
-import { validateCall } from './validate-call.ts';
+import { ENDED_FIRST, validateCall } from './validate-call.ts';
 
 const MAX_PARALLEL_READS = 8;
 
@@ -71,7 +71,7 @@ export async function runCalls(run: Run, parts: LoopParts, batch?: Batch): Promi
     if ('outcome' in clearance) {
       await recordResults();
       // A call that awaits an answer stays open, for a resume to run.
-      if (clearance.outcome !== 'needs_user' && !halted) await skipRest('Not run: the run ended first.');
+      if (clearance.outcome !== 'needs_user' && !halted) await skipRest(ENDED_FIRST);
       return clearance;
     }
 

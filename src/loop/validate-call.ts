@@ -6,6 +6,8 @@ import { waitFor } from '../core/timing.ts';
 import type { Tool, ValidCall } from '../core/tool.ts';
 import { type LoopParts, toolNamed } from './parts.ts';
 
+export const ENDED_FIRST = 'Not run: the run ended first.';
+
 export type Accepted = ValidCall & Pick<Tool, 'timeoutMs' | 'innerTools'>;
 
 /** A call that is safe to run, or what the model must fix. Broken arguments are never repaired. */
@@ -31,6 +33,7 @@ export async function validateCall(
   try {
     // A custom tool's schema may look things up.
     const waited = await waitFor(tool.accept(input, parts.environment), tool.timeoutMs, signal);
+    if (waited.type === 'aborted') return { problem: ENDED_FIRST };
     if (waited.type !== 'done') return { problem: 'Checking the arguments did not finish, so nothing ran.' };
     const accepted = waited.value;
     if (!('problem' in accepted)) return { ...accepted, timeoutMs: tool.timeoutMs, innerTools: tool.innerTools };

@@ -57,7 +57,8 @@ export async function makeEpisode(events: Events, ended: Ended): Promise<Episode
       const command = String(step.args.command).trim();
       if (ONLY_LOOKS.test(command)) continue;
       tasks.add(asked);
-      if (step.job === undefined) ran(command, step.status === 'ok', textOf(step.content), false);
+      if (step.job === undefined && !step.isInterrupted)
+        ran(command, step.status === 'ok', textOf(step.content), false);
     }
   }
   if (tasks.size === 0 && changedFiles.length === 0) return undefined;

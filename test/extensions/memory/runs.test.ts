@@ -135,6 +135,18 @@ test('an episode tells what failed and what fixed it, is updated in place, and t
   expect((await play(where, [recall('addition')])).outputs[0]).toMatch(new RegExp(`- ${id} \\(.*, episode\\)`));
 });
 
+test('a command that the user interrupted has not failed, and the call after it is told why it did not run', async () => {
+  const where = project(BUGGY);
+  const stop = new AbortController();
+  const onEvent = ({ type }: any) => type === 'tool_output' && stop.abort();
+  const { outputs } = await play(where, [together(bash('echo started; sleep 600'), FIX)], {
+    signal: stop.signal,
+    onEvent,
+  });
+  expect(outputs).toEqual(['started\n[Interrupted.]', 'Not run: the run ended first.']);
+  expect(entriesIn(where)).toMatchObject([{ text: 'Do the task.\nOutcome: cancelled.' }]);
+});
+
 test('the scratchpad comes back whole after every compaction, and after a resume', async () => {
   const where = project();
   const pad = `Tried:\n${'  - "this", in vain\n'.repeat(45)}Next: that`;
