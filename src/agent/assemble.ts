@@ -11,6 +11,7 @@ import { hearUser } from '../loop/hear-user.ts';
 import type { LoopParts } from '../loop/parts.ts';
 import type { Run } from '../loop/run.ts';
 import type { Supervision } from '../supervisor/supervision.ts';
+import { describeStopped } from '../tools/shell/jobs.ts';
 import { withExtensions } from './extensions/offered.ts';
 import { isCodeActions } from './extensions/on-demand.ts';
 import type { Opened } from './open-parts.ts';
@@ -80,6 +81,7 @@ export function assemble(setup: Setup, opened: Opened, checks: Check[]): Assembl
   async function stopJobs(run: Run): Promise<number> {
     const stopped = await jobs.stopAll();
     await files.settle(run);
+    if (stopped.length) await run.record({ type: 'warning', message: describeStopped(stopped, redaction.text) });
     return stopped.length;
   }
 

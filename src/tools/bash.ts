@@ -25,7 +25,7 @@ export function bashTool(jobs: Jobs): Tool {
     name: 'bash',
     description:
       'Run a command in a fresh shell in the workspace: cd and variables do not carry over, and it gets no input. ' +
-      'What it leaves running becomes a job.',
+      'What it leaves running becomes a job, which is stopped when you give your answer.',
     input: z.strictObject({
       command: z.string().min(1),
       timeout_seconds: z

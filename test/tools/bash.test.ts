@@ -79,6 +79,12 @@ test('a background command can be waited for, and its output is given once', asy
   expect(outputs[2]).toMatch(/^\[No new output/);
 });
 
+test('the user is told of the jobs that the end of the run stops, and of no others', async () => {
+  const [ended, lasting] = [bash('true', { background: true }), bash('sleep 600', { background: true })];
+  const { warnings } = await play(project(), [ended, job({ id: 1, action: 'wait' }), lasting]);
+  expect(warnings).toContain('so Pawl stopped `sleep 600`. To keep');
+});
+
 test.runIf(process.platform === 'linux')('a silent survivor in another process group ends with the run', async () => {
   const p = project();
   const start =

@@ -3,6 +3,7 @@ import { observationLimit } from '../../context/capture.ts';
 import { usageError } from '../../core/errors.ts';
 import { waitFor } from '../../core/timing.ts';
 import { localEnvironment } from '../../environments/local.ts';
+import { START_IT_YOURSELF } from '../../tools/shell/jobs.ts';
 import { startShell } from '../../tools/shell/shell-command.ts';
 import { openRedaction } from '../parts/redaction.ts';
 import { workspaceAt } from '../setup.ts';
@@ -29,9 +30,11 @@ export async function runOwnCommand({ thread, hear }: Sitting, command: string, 
       },
     );
     const waited = await waitFor(shell.exited, Infinity, signal);
+    const hasLeftSome = waited.type === 'done' && shell.isRunning();
     await shell.stop();
     const [exitCode, output] = [waited.type === 'done' ? waited.value : null, redactor.text(shell.takeOutput())];
     hear({ type: 'shell_finished', exit_code: exitCode, output });
+    if (hasLeftSome) hear({ type: 'warning', message: `What that left running was stopped. ${START_IT_YOURSELF}` });
     const ending = exitCode === null ? 'and interrupted it' : `which exited with code ${exitCode}`;
     thread.news = [...thread.news, `The user ran \`${command}\`, ${ending}:\n${output || '[No output.]'}`].slice(
       -MOST_TOLD,

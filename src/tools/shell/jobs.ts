@@ -1,3 +1,4 @@
+import { clip, listed, oneLine } from '../../core/format.ts';
 import type { ShellCommand } from './shell-command.ts';
 
 export const MAX_RUNNING_JOBS = 16;
@@ -44,4 +45,12 @@ export function createJobs(lastId = 0): Jobs {
       return stopping;
     },
   };
+}
+
+export const START_IT_YOURSELF = 'To keep a server up, start it in another terminal.';
+
+/** For the user, whom the model may just have told that a server is running. */
+export function describeStopped(jobs: readonly Job[], redact: (text: string) => string): string {
+  const commands = jobs.map(({ command }) => `\`${clip(oneLine(redact(command.text)), 60)}\``);
+  return `Background jobs end with the agent's work, so Pawl stopped ${listed(commands, 3)}. ${START_IT_YOURSELF}`;
 }

@@ -137,6 +137,14 @@ describe('turns', () => {
     expect(t.sent(1)).not.toContain('tok_8f3a');
   });
 
+  test('the user hears that what their own command left running was stopped', async () => {
+    const t = await talk(project(), []);
+    await t.chat.shell('echo nothing left');
+    expect(t.ofType('warning')).toEqual([]);
+    await t.chat.shell('sleep 600 &');
+    expect(t.ofType('warning')).toMatchObject([{ message: expect.stringContaining('left running was stopped') }]);
+  });
+
   test.runIf(HAS_SANDBOX)('the temp folder outlives a turn', async () => {
     const t = await talk(project(), [bash('echo kept > $TMPDIR/note'), { text: 'Noted.' }, bash('cat $TMPDIR/note')]);
     await t.say('Note it.');
