@@ -114,18 +114,16 @@ test('a waiting workflow and a waiting plan take their answers, and do nothing t
   expect(server.requests).toHaveLength(2);
 });
 
-// These fail when a strategy's key or prompt changes. docs/storage.md says what to do then.
-test.each([
-  ['reflexion', 'Stop in reflexion', 1],
-  ['ralph', 'Stop in ralph', 1],
-  ['orchestrate', 'Stop in orchestrate', 2],
-  ['plan', 'Go half way', 1],
-])('a run that was stopped in %s goes on within the same conversation', async (strategy, task, calls) => {
-  const { resume, at, server } = await open({ [task]: [...Array(calls).fill(DONE), bash('echo "a + b" > add.txt')] });
-  const workspace = `stopped-${strategy}`;
-  expect(await resume(workspace)).toMatchObject({ outcome: 'verified' });
-  expect(server.requests.map(({ toolResults }) => toolResults.length)).toEqual([calls, calls + 1]);
-  expect(at(workspace).text('once.txt')).toBe('once\n');
+// This fails when a strategy's key or prompt changes. docs/storage.md says what to do then.
+test('a run that was stopped in any strategy goes on within the same conversation', async () => {
+  const mend = bash('echo "a + b" > add.txt');
+  const { resume, at, server } = await open({ 'Stop in orchestrate': [DONE, DONE, mend], 'Stop in': [DONE, mend] });
+  for (const [strategy, calls] of Object.entries({ reflexion: 1, ralph: 1, orchestrate: 2, plan: 1 })) {
+    const [workspace, before] = [`stopped-${strategy}`, server.requests.length];
+    expect(await resume(workspace), strategy).toMatchObject({ outcome: 'verified' });
+    const resultsSent = server.requests.slice(before).map(({ toolResults }) => toolResults.length);
+    expect([resultsSent, at(workspace).text('once.txt')], strategy).toEqual([[calls, calls + 1], 'once\n']);
+  }
 });
 
 // A question that was asked in a sandbox is another question without one.
@@ -210,20 +208,24 @@ test('an interrupted evaluation keeps its results and its spending, takes up its
   expect(JSON.parse(readFileSync(files.at(-1), 'utf8')).model_patch).toContain('-broken\n+mended\n');
 });
 
-test.each([
-  ['home/pawl/state.json', 'talk', ['run', 'Go.']],
-  ['home/pawl/credentials/keys.json', 'talk', ['run', 'Go.']],
-  ['home/pawl/service/registry.jsonl', 'served', ['serve', 'token', 'revoke', 'ci']],
-  ['home/pawl/mcp-logins/', 'tracker', ['mcp', 'list']],
-  ['/branch.json', 'team', ['resume', '--last', '--allow']],
-  ['results/log.jsonl', 'eval', ['eval', 'tasks', '--sandbox', 'off', '--output', '../results']],
-])('%s in a newer format is refused by name, and left as it is', async (name, workspace, args) => {
+test('a file in a newer format is refused by name, and left as it is', async () => {
   const { base, url } = await remoteServer({ wantsLogin: true });
   const { root, at } = await open({}, { mcp: url, mcpIssuer: base });
-  const path = entriesUnder(root).find((entry) => entry.includes(name) && /\.jsonl?$/.test(entry)) ?? name;
-  const newer = readFileSync(path, 'utf8').replace(/"format": ?1/, '"format":2');
-  writeFileSync(path, newer);
-  const { stdout, stderr } = await pawl(at(workspace), args);
-  expect(stdout + stderr).toMatch(/has format 2, and this Pawl reads format 1\. Upgrade Pawl/);
-  expect(readFileSync(path, 'utf8')).toBe(newer);
+  for (const [name, workspace, ...args] of [
+    ['home/pawl/state.json', 'talk', 'run', 'Go.'],
+    ['home/pawl/credentials/keys.json', 'talk', 'run', 'Go.'],
+    ['home/pawl/service/registry.jsonl', 'served', 'serve', 'token', 'revoke', 'ci'],
+    ['home/pawl/mcp-logins/', 'tracker', 'mcp', 'list'],
+    ['/branch.json', 'team', 'resume', '--last', '--allow'],
+    ['results/log.jsonl', 'eval', 'eval', 'tasks', '--sandbox', 'off', '--output', '../results'],
+  ]) {
+    const path = entriesUnder(root).find((entry) => entry.includes(name) && /\.jsonl?$/.test(entry)) ?? name;
+    const stored = readFileSync(path, 'utf8');
+    const newer = stored.replace(/"format": ?1/, '"format":2');
+    writeFileSync(path, newer);
+    const { stdout, stderr } = await pawl(at(workspace), args);
+    expect(stdout + stderr, name).toMatch(/has format 2, and this Pawl reads format 1\. Upgrade Pawl/);
+    expect(readFileSync(path, 'utf8'), name).toBe(newer);
+    writeFileSync(path, stored);
+  }
 });

@@ -53,7 +53,7 @@ const HALF_WAY = [bash('echo once >> once.txt'), CTRL_C];
 const writeProgress = ({ text }: any) =>
   write(/The progress file is (\S+\.md)/.exec(text)?.[1] ?? '', '# Done\n- Look\n\n# Next\n');
 
-/** Each strategy is stopped after it has finished one operation of every kind that it has, and within another. */
+/** Each strategy is stopped within an agent's call, once it has come through the operations that lead there. */
 const STOPPED_STRATEGIES = {
   'Is the task feasible': [json({ feasible: true })],
   'An attempt at this task failed': [{ text: 'Add, and do not multiply.' }],
