@@ -114,18 +114,6 @@ test('a waiting workflow and a waiting plan take their answers, and do nothing t
   expect(server.requests).toHaveLength(2);
 });
 
-// This fails when a strategy's key or prompt changes. docs/storage.md says what to do then.
-test('a run that was stopped in any strategy goes on within the same conversation', async () => {
-  const mend = bash('echo "a + b" > add.txt');
-  const { resume, at, server } = await open({ 'Stop in orchestrate': [DONE, DONE, mend], 'Stop in': [DONE, mend] });
-  for (const [strategy, calls] of Object.entries({ reflexion: 1, ralph: 1, orchestrate: 2, plan: 1 })) {
-    const [workspace, before] = [`stopped-${strategy}`, server.requests.length];
-    expect(await resume(workspace), strategy).toMatchObject({ outcome: 'verified' });
-    const resultsSent = server.requests.slice(before).map(({ toolResults }) => toolResults.length);
-    expect([resultsSent, at(workspace).text('once.txt')], strategy).toEqual([[calls, calls + 1], 'once\n']);
-  }
-});
-
 // A question that was asked in a sandbox is another question without one.
 test.skipIf(!HAS_SANDBOX)('a waiting approval is answered, grants hold, and a paused worker is merged', async () => {
   const { resume, lines, at } = await open({
@@ -191,21 +179,6 @@ test('an evaluation keeps its results, in a later release too, and says whose th
   const mixed = await pawl(at('eval'), [...facts.evaluation, '--json']);
   expect(mixed.lines.at(-1)).toMatchObject({ ...facts.report, pawl_version: '0.1.0, 0.0.1' });
   expect(mixed.stderr).toContain('0.0.1');
-});
-
-test('an interrupted evaluation keeps its results and its spending, takes up its run, and makes the rest', async () => {
-  const { facts, lines, server } = await open({
-    'Task halted': [DONE, bash('printf answer >> answer.txt')],
-    'Task later': [bash('printf later-answer > answer.txt')],
-  });
-  const { args, results: kept, spent_usd: spentBefore } = facts.interrupted;
-  expect(kept.map(({ task }: any) => task)).toEqual(['Made/0', 'made__app-1', 'javascript/one', 'good']);
-  const { results, files, spent_usd, variants } = (await lines('eval-stopped', ...args)).at(-1);
-  expect(results).toMatchObject([...kept, { task: 'halted', solved: true, steps: 3 }, { task: 'later', solved: true }]);
-  expect(server.requests).toHaveLength(4);
-  expect(spent_usd).toBeGreaterThan(spentBefore);
-  expect(spent_usd).toBeCloseTo(variants[0].cost_usd, 9);
-  expect(JSON.parse(readFileSync(files.at(-1), 'utf8')).model_patch).toContain('-broken\n+mended\n');
 });
 
 test('a file in a newer format is refused by name, and left as it is', async () => {

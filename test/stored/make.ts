@@ -13,7 +13,7 @@ import { PAWL, pawl, startPawl } from '../support/command.ts';
 import { listingServer } from '../support/listing-server.ts';
 import { bash, call, DONE, edit, read, together, write } from '../support/play.ts';
 import { type Files, writeFiles } from '../support/project.ts';
-import { delegate, json, repliesByTask } from '../support/team.ts';
+import { delegate, json, repliesByTask, serveTeam } from '../support/team.ts';
 import { openTerminal } from '../support/tmux.ts';
 import { entriesUnder, freeze, MADE_IN, placeIn } from './archive.ts';
 import { EVERY_SETTING } from './every-setting.ts';
@@ -74,7 +74,6 @@ const STOPPED_STRATEGIES = {
 };
 
 const SCRIPT = {
-  ...STOPPED_STRATEGIES,
   'The sum was mended': [],
   'Talk about the sum': [
     ({ body }: any) => (body.tools ? bash('seq 900') : { text: 'The sum was mended.' }),
@@ -102,6 +101,9 @@ const SCRIPT = {
   'Ask the team': [bash('echo served > served.txt'), QUESTION],
   'Task good': [bash('printf good-answer > answer.txt')],
   'Task bad': [bash('printf wrong > answer.txt')],
+};
+
+const STOPPED_EVALUATION = {
   'Task halted': [bash('printf halted- >> answer.txt'), CTRL_C],
   'Task one': [bash('echo "exports.one = 1" > one.js')],
   'Complete the function': [bash('echo "def one(): return 1" > solution.py')],
@@ -213,12 +215,6 @@ async function runHeadless() {
 
   workspace('plan', SUM);
   await ran('plan', 5, 'run', 'Plan the work.', '--strategy', 'plan', ...few);
-
-  for (const strategy of ['reflexion', 'ralph', 'orchestrate', 'plan']) {
-    const name = `stopped-${strategy}`;
-    workspace(name, SUM);
-    await ran(name, 130, 'run', `Stop in ${strategy}.`, '--strategy', strategy, '--approve', 'auto', ...CHECK, ...few);
-  }
 }
 
 /** A task of each format has its result, since Pawl's own words are part of what a result is kept for. One is under way, and one not begun. */
@@ -296,6 +292,12 @@ async function logIn(url: string) {
   expect((await login.finished).code).toBe(0);
 }
 
+/** Pages, npm's logs and the package caches are larger than all the rest. */
+function dropDisposable() {
+  const disposable = /\.html$|\/_logs$|\/workspaces\/\w+\/cache$/;
+  for (const path of entriesUnder(MADE_IN)) if (disposable.test(path)) rmSync(path, { recursive: true });
+}
+
 test('one machine', async () => {
   const [model, mcp, webhook] = await Promise.all([
     listingServer(['small', 'large'], repliesByTask(SCRIPT), KEY),
@@ -318,18 +320,33 @@ test('one machine', async () => {
   workspace('eval', { ...taskFiles('good'), ...taskFiles('bad') });
   const evaluation = ['eval', 'tasks', '--sandbox', 'off', '--tools', 'bash', '--output', '../results'];
   const { files: _, ...report } = (await ran('eval', 0, ...evaluation)).at(-1);
-  const interrupted = await interruptEvaluation();
 
   const shown: Record<string, unknown> = {};
   for (const id of readdirSync(join(MADE_IN, 'home/pawl/runs'))) shown[id] = await ran('job', 0, 'show', id);
-  // Pages and npm's logs are disposable, and larger than all the rest.
-  for (const path of entriesUnder(MADE_IN)) if (/\.html$|\/_logs$/.test(path)) rmSync(path, { recursive: true });
+  dropDisposable();
   freeze(`${NAME}-machine`, {
     addresses: { model: model.url, mcp: mcp.url, mcpIssuer: mcp.base, webhook: webhook.url },
-    ...{ key: KEY, refreshToken: mcp.state.refresh, service, evaluation, report, interrupted, shown },
+    ...{ key: KEY, refreshToken: mcp.state.refresh, service, evaluation, report, shown },
     runs: await ran('job', 0, 'runs', '--all'),
     memory: await ran('talk', 0, 'memory', 'list', '--all'),
   });
+});
+
+test('work that was stopped', async () => {
+  const { server } = await serveTeam({ ...STOPPED_STRATEGIES, ...STOPPED_EVALUATION, ...SCRIPT });
+  const model = 'openai-compatible/large';
+  const prices = { [model]: { input: 3, output: 15 } };
+  const settings = { model, baseUrl: `${server.url}/v1`, keepRunsFor: '36500d', prices };
+  writeFiles(MADE_IN, { 'home/pawl/config.json': JSON.stringify(settings) });
+
+  for (const strategy of ['reflexion', 'ralph', 'orchestrate', 'plan']) {
+    const name = `stopped-${strategy}`;
+    workspace(name, SUM);
+    await ran(name, 130, 'run', `Stop in ${strategy}.`, '--strategy', strategy, '--approve', 'auto', ...CHECK);
+  }
+  const interrupted = await interruptEvaluation();
+  dropDisposable();
+  freeze(`${NAME}-stopped`, { addresses: { model: server.url }, interrupted });
 });
 
 test('a fleet', async () => {
