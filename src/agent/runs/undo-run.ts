@@ -9,6 +9,7 @@ import { catchUp, removeDraft } from '../../loop/catch-up.ts';
 import { checkpointOf } from '../../loop/history.ts';
 import { mayBeBehind } from '../../loop/trail.ts';
 import { agentDiff } from '../../workspace/changes/agent-diff.ts';
+import type { ForBinary } from '../../workspace/changes/patch.ts';
 import type { Snapshots } from '../../workspace/snapshots.ts';
 import { applyPlan, type Plan, planRedo, planUndo } from '../../workspace/undo/undo.ts';
 import { outingsOf } from './outings.ts';
@@ -24,11 +25,11 @@ interface UndoRequest {
   journal?: Journal;
 }
 
-export async function diffOf(stored: StoredRun, snapshots: Snapshots, isLive: boolean) {
+export async function diffOf(stored: StoredRun, snapshots: Snapshots, isLive: boolean, forBinary?: ForBinary) {
   // The last changes of a run that crashed are in no snapshot yet.
   const isBehind = mayBeBehind(stored.trail) || stored.trail.openUndo;
   const last = isBehind && !isLive && existsSync(stored.root) ? await catchUp(stored, snapshots) : undefined;
-  return agentDiff(snapshots, [...stored.state.checkpoints, ...(last ? [last] : [])]);
+  return agentDiff(snapshots, [...stored.state.checkpoints, ...(last ? [last] : [])], forBinary);
 }
 
 export async function undoRun(

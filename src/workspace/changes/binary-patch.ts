@@ -7,9 +7,17 @@ const DIGITS = '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#
 const LENGTHS = DIGITS.slice(10, 62);
 
 /** The lines after the header. A side is undefined where there is no file. */
-export function binaryPatch(before: Buffer | undefined, after: Buffer | undefined): string[] {
-  const packed = deflateSync(after ?? Buffer.alloc(0), { level: 1 });
-  const lines = [`index ${idIn(before)}..${idIn(after)}`, 'GIT binary patch', `literal ${after?.length ?? 0}`];
+export const binaryPatch = (before: Buffer | undefined, after: Buffer | undefined): string[] => [
+  `index ${idIn(before)}..${idIn(after)}`,
+  'GIT binary patch',
+  ...literal(after),
+  // For `git apply --reverse`.
+  ...literal(before),
+];
+
+function literal(bytes: Buffer = Buffer.alloc(0)): string[] {
+  const packed = deflateSync(bytes, { level: 1 });
+  const lines = [`literal ${bytes.length}`];
   for (let at = 0; at < packed.length; at += LENGTHS.length)
     lines.push(encoded(packed.subarray(at, at + LENGTHS.length)));
   return lines.concat('');

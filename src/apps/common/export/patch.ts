@@ -13,9 +13,9 @@ export async function wholePatch(snapshots: Snapshots, { checkpoints }: RunState
   return files.map(({ patch }) => patch).join('');
 }
 
-/** What `pawl diff` prints. */
+/** What `pawl diff` prints into a pipe or a file. */
 export async function exportPatch(store: Store, runId: string, machine: Machine, warn?: Warn): Promise<string> {
-  const { patch, warnings } = await runDiff(store, runId, machine);
+  const { patch, warnings } = await runDiff(store, runId, machine, binaryPatch);
   for (const warning of warnings) warn?.(warning);
   // Redacted, it would no longer apply.
   const { workspace } = await store.header(runId);
