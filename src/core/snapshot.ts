@@ -19,6 +19,8 @@ export interface Checkpoint extends Snapshot {
   only?: string[];
   /** A daemon of the run's was alive. Undo takes the changes for the user's, and the proof for the agent's. */
   isSuspect?: true;
+  /** No call was under way, but a job of the run's was. The changes count as the job's, and undo says so. */
+  isGuess?: true;
   /** After a crash: paths that have changed since, and that the cut-off command may have changed before. */
   unsure?: string[];
 }

@@ -35,7 +35,7 @@ export function watchFiles({ root, snapshots, scope, isBusy, hasDaemons, onChang
   ): Promise<void> {
     const isStillBusy = isBusy();
     const snapshot = await snapshots.take({ signal });
-    const whose = wasBusy ? { by: 'agent' as const } : by;
+    const whose = wasBusy ? { by: 'agent' as const, isGuess: by.by === 'outside' || undefined } : by;
     wasBusy = isStillBusy;
     const earlier = run.state.checkpoints.at(-1);
     if (!differs(earlier, snapshot)) return;
@@ -78,7 +78,8 @@ export function watchFiles({ root, snapshots, scope, isBusy, hasDaemons, onChang
 
   /** Call once the jobs are stopped: it takes in their last changes. */
   async function settle(run: Run): Promise<void> {
-    if (wasBusy) await look(run, { by: 'agent' });
+    // No call is under way, as in `before`.
+    if (wasBusy) await look(run, { by: 'outside' });
     const text = takeNotes();
     if (text) await run.record({ type: 'notice', about: 'news', text });
   }

@@ -31,12 +31,12 @@ export function openDesk(run: Run, snapshots: Snapshots, isJobRunning: () => boo
     [...openSteps.keys()].some((key) => !holder?.key?.startsWith(`${key}/`));
 
   async function record(seen: Omit<Checkpoint, 'step'>, wasBusy: boolean, inCode?: number): Promise<void> {
-    const { id, head, unheld, by, only, isSuspect, unsure } = seen;
+    const { id, head, unheld, by, only, isSuspect, isGuess, unsure } = seen;
     const last = run.state.checkpoints.at(-1);
     if (last?.id === id && last.head === head && !unheld?.length) return;
     const step = holder?.step ?? run.state.steps;
     const author = inCode === step ? undefined : inCode;
-    const whose = wasBusy ? { by: 'agent' as const, author } : { by, only, isSuspect, unsure };
+    const whose = wasBusy ? { by: 'agent' as const, author, isGuess } : { by, only, isSuspect, isGuess, unsure };
     await run.record(checkpointOf(run.state, { id, head, unheld, ...(last ? whose : { by: 'outside' }), step }));
   }
 

@@ -111,6 +111,31 @@ test('a file that a tool wrote in an ignored folder is put back, and a backgroun
   expect(['out/a', 'late'].map(p.text)).toEqual(['old', undefined]);
 });
 
+test('undo names what changed while only a job ran, which may be the work of the user', async () => {
+  const p = project();
+  const whileThinking = () => p.write({ mine: 'notes' }) ?? bash('touch made');
+  await play(p, [bash('sleep 600', { background: true }), whileThinking]);
+  expect((await undo(p)).stdout).toContain('taken for its work: mine. If a change was yours');
+  await undo(p, '--redo');
+  expect(p.text('mine')).toBe('notes');
+});
+
+test("undo says which of its files stay staged in git's index", async () => {
+  const p = project({ a: 'a', b: 'b', c: 'c' }, { git: true });
+  p.sh('echo mine > c; git add c');
+  await play(p, [bash('git mv a z; echo new > b')]);
+  expect((await undo(p)).stdout).toContain('keeps what is staged of a, z. ');
+});
+
+test('the patch of a run that changed binary files applies, both ways', async () => {
+  const p = project({ text: 'old\n', changed: '\0old', gone: '\0gone' }, { git: true });
+  await play(p, [bash("echo new > text; printf '\\0new' > changed; printf '\\0made' > made; rm gone")]);
+  writeFileSync(join(p.base, 'patch'), (await pawl(p, ['diff'])).stdout);
+  expect(p.sh('git apply --reverse ../patch; git status --short')).toBe('');
+  p.sh('git apply ../patch');
+  expect(['text', 'changed', 'made', 'gone'].map(p.text)).toEqual(['new\n', '\0new', '\0made', undefined]);
+});
+
 test('an undo that was cut off is recorded by the next command, and can be taken back', async () => {
   const p = project({ a: 'old' });
   await play(p, [bash('printf new > a; touch made')]);

@@ -1,7 +1,7 @@
 // What a run and its workers did that no snapshot shows, so that undo can say what it leaves in place.
 import { existsSync } from 'node:fs';
 import type { EventOf, Recorded, Terms } from '../../core/events.ts';
-import { clip } from '../../core/format.ts';
+import { clip, oneLine } from '../../core/format.ts';
 import { isWithin } from '../../core/rules.ts';
 import type { RunHeader, Store } from '../../core/store.ts';
 import { notesFolder } from '../../workflows/notes.ts';
@@ -66,13 +66,14 @@ function describe(
   write?: Write,
 ): string | undefined {
   if (event.type === 'call_finished' && event.wrote && !isWithin(root, event.wrote.path)) {
-    const earlier = write?.backup ? ` It was as ${write.backup} is.` : '';
+    const earlier = write?.backup ? ` What it held before is in ${write.backup}.` : '';
     return `${step} wrote ${event.wrote.path}, outside the workspace.${earlier}`;
   }
   // In this mode, nothing else is asked about.
   if (event.type === 'approval' && event.question.accepts) return undefined;
   if (event.type === 'approval' && event.answer === 'allowed' && approve === 'risky' && walls.mode !== 'off') {
-    return `${step} was allowed what undo cannot take back: ${clip(event.question.detail, 200)}`;
+    const { action, detail } = event.question;
+    return `${step} was allowed what undo cannot take back. ${action}: ${clip(oneLine(detail), 200)}`;
   }
   if (event.type !== 'call_started' || event.effect === 'read' || event.effect === 'jobs') return undefined;
   if (event.effect === 'other')

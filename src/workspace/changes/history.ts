@@ -9,7 +9,7 @@ import { changesAt } from './checkpoint-changes.ts';
 
 /** For each path, changes to it, oldest first. */
 export type Changes<Kind = Change> = Map<string, Kind[]>;
-type StepChange = Change & Pick<Checkpoint, 'step' | 'author'>;
+type StepChange = Change & Pick<Checkpoint, 'step' | 'author' | 'isGuess'>;
 
 export interface Ledger {
   /** The agent's changes that have not been undone. */
@@ -38,7 +38,7 @@ export async function readLedger(
   const breathe = breather();
   const stand = (path: string, more: StepChange[]) => standing.set(path, [...(standing.get(path) ?? []), ...more]);
 
-  for (const [index, { by, step, author, only }] of history.entries()) {
+  for (const [index, { by, step, author, isGuess, only }] of history.entries()) {
     if (index < (known?.history.length || 1) || by === 'outside') continue;
     const isMeant = pathsMeantBy(only);
     const made: Change[] = [];
@@ -46,7 +46,7 @@ export async function readLedger(
       if (isMeant(change.path)) made.push(change);
       await breathe();
     }
-    if (by === 'agent') for (const change of made) stand(change.path, [{ ...change, step, author }]);
+    if (by === 'agent') for (const change of made) stand(change.path, [{ ...change, step, author, isGuess }]);
     if (by === 'redo') for (const [path, changes] of undos.pop()?.taken ?? []) if (isMeant(path)) stand(path, changes);
     if (by === 'undo') {
       // A path that was in conflict is not among the undo's own, so it still stands and can be tried again.
