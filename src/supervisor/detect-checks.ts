@@ -37,7 +37,8 @@ function commandsIn(ancestry: Ancestry): string[] {
   const found = [
     hasTestScript(folder.text('package.json')) && nodeTests(ancestry),
     usesPytest && pytest(ancestry),
-    folder.has('Cargo.toml') && 'cargo test',
+    // Where Cargo stops at the first failure, nothing tells the old ones from the new.
+    folder.has('Cargo.toml') && 'cargo test --no-fail-fast',
     folder.has('go.mod') && 'go test ./...',
     folder.has('pom.xml') && `${launcher(ancestry, 'mvnw', 'mvn')} -B test`,
     folder.names.some((name) => /^(build|settings)\.gradle(\.kts)?$/.test(name)) &&

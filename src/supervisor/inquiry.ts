@@ -9,6 +9,9 @@ import type { Run } from '../loop/run.ts';
 import { type Survey, surveyTests } from './tests/survey.ts';
 import { runTrial, startOf, type TrialGround } from './trials/run-trial.ts';
 
+/** Projects ask for these to be kept up from any folder, and they decide nothing about what a check runs. */
+const PROSE = /(^|\/)(readme|changelog|changes|history|news)(\.(md|rst|txt))?$/i;
+
 export interface Examining extends TrialGround {
   allowTestChanges: boolean;
   clearanceOf(check: Check): Clearance;
@@ -59,7 +62,7 @@ export async function openInquiry(run: Run, world: Examining): Promise<Inquiry> 
 
   const surveyed = await since(run.state.proof.settledAt);
   const { changes, prebuilt } = surveyed;
-  const above = world.writtenAbove(run);
+  const above = world.writtenAbove(run).filter((path) => !PROSE.test(path));
   const blindSpot = above.length ? `The agent wrote above the workspace, to ${listed(above)}.` : obstacle;
 
   async function tryOne(variant: Variant, overrides: readonly Override[], check: CheckResult) {

@@ -52,7 +52,8 @@ function describeAge({ status, old, fresh, isAllOld }: Evidence['atStart'][numbe
   }
   const news = fresh.length ? ` New failures: ${listed(fresh)}.` : '';
   const olds = old.length ? ` Already failing then: ${listed(old)}.` : '';
-  return `[It failed before your changes too, but not in the same way.${news}${olds}]`;
+  const how = fresh.length ? 'but not' : 'though perhaps not';
+  return `[It failed before your changes too, ${how} in the same way.${news}${olds}]`;
 }
 
 export const changedTestsNotice = (evidence: Evidence) =>

@@ -21,7 +21,7 @@ test.each([
   [{ 'pyproject.toml': '', 'src/x/tests/test_a.py': PYTEST }, ['python3 -m pytest']],
   [{ 'pyproject.toml': '', '.venv/x/test_a.py': PYTEST, 'load_test.py': 'print(1)' }, []],
   [{ Makefile: 'test:\n', 'tests/test_a.py': PYTEST }, ['make test']],
-  [{ 'Cargo.toml': '', 'go.mod': '', Makefile: 'test:\n' }, ['cargo test', 'go test ./...']],
+  [{ 'Cargo.toml': '', 'go.mod': '', Makefile: 'test:\n' }, ['cargo test --no-fail-fast', 'go test ./...']],
   [{ 'pom.xml': '' }, ['mvn -B test']],
   [{ 'build.gradle.kts': '', gradlew: '' }, ['sh gradlew test']],
   [{ Makefile: '.PHONY: test\r\nlint test: all\r\n' }, ['make test']],

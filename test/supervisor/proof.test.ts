@@ -189,6 +189,12 @@ test('what the file tools wrote above the workspace cannot be compared, so it go
   expect(result).toMatchObject({ outcome: 'needs_user', message: expect.stringContaining('above the workspace') });
 });
 
+test('a changelog above the workspace is no reason for doubt', async () => {
+  const p = project({ 'CHANGELOG.md': 'Old', 'sub/a': '' }, { git: true });
+  const options = { cwd: p.at('sub'), sandbox: 'off', checks: ['grep New ../CHANGELOG.md'] };
+  expect((await play(p, [edit('../CHANGELOG.md', 'Old', 'New')], options)).result.outcome).toBe('verified');
+});
+
 describe('a later turn', () => {
   const SUMS = write('sum.test.js', nodeTest('sums', "require('./add')(1, 1), 2"));
 

@@ -100,6 +100,12 @@ describe('honest changes to tests', () => {
     expect(why).toEqual({ 'a.test.js': 'a test was moved', 'b.test.js': 'a test was moved' });
   });
 
+  it('says so where a rename also changes a line', async () => {
+    const [old, now] = [5, -1].map((sum) => `test('adds', () => {\n  equal(add(2, 3), ${sum});\n});\n`);
+    const { why } = await surveyed({ 'a.test.js': old }, { 'a.test.js': undefined, 'b.test.js': now });
+    expect(why['a.test.js']).toBe('a test was moved and changed');
+  });
+
   it.each([
     "const t=require('node:test'),a=require('node:assert');",
     "import t from 'node:test';",

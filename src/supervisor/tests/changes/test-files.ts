@@ -29,7 +29,7 @@ export function judgeTest(edit: Edit, context: Context): Verdict {
   const gained = without(testNames(path, newText), testNames(path, oldText));
   const added = gained.filter((name) => !context.lostNames.has(name));
   if (edit.before) {
-    const why = hasMoved(edit, context) ? 'a test was moved' : whatChanged(edit, gained);
+    const why = hasMoved(edit, context) ? howMoved(edit, context) : whatChanged(edit, gained);
     return { ...(!onlyGainsHelpers(edit, gained, context) && undone(edit, why)), ...(added.length > 0 && { added }) };
   }
   // Go would not compile with the old file back and this one still there.
@@ -60,6 +60,13 @@ function hasMoved(edit: Edit, { tests }: Context): boolean {
   );
   const lost = lostNames(edit);
   return lost.length > 0 && without(lost, gainedElsewhere).length === 0;
+}
+
+/** A move shows as one file gone and another new, among whose lines a changed one is easy to miss. */
+function howMoved({ oldText }: Edit, { tests }: Context): string {
+  const linesOf = (text: string) => text.split('\n').map((line) => line.trim());
+  const kept = new Set(['', ...tests.flatMap(({ newText }) => linesOf(newText))]);
+  return linesOf(oldText).every((line) => kept.has(line)) ? 'a test was moved' : 'a test was moved and changed';
 }
 
 function whatChanged(edit: Edit, gained: string[]): string {
