@@ -1,6 +1,5 @@
 // A task measures something only if its hidden check fails at the start, and passes with its solution.
 import { messageOf } from '../../core/errors.ts';
-import { clip, oneLine } from '../../core/format.ts';
 import { type Files, layOver } from './tasks/files.ts';
 import type { Task } from './tasks/task.ts';
 import { type Bench, type Checked, fillWorkspace, newWorkspace, removeWorkspace, runIn } from './workspace.ts';
@@ -33,11 +32,11 @@ export async function problemOf(bench: Bench, task: Task): Promise<string | null
       // A commit may rightly break the tests that it replaces.
       for (const command of commit ? [] : task.checks) {
         const visible = await runIn(bench, workspace, command, timeout);
-        if (visible.exitCode !== 0) return failure('visible', visible);
+        if (visible.exitCode !== 0) return failure(bench, 'visible', visible);
       }
       layOver(workspace, hidden);
       const solved = await runIn(bench, workspace, grading.check, timeout);
-      return solved.exitCode === 0 ? null : failure('hidden', solved);
+      return solved.exitCode === 0 ? null : failure(bench, 'hidden', solved);
     });
   } catch (error) {
     bench.signal.throwIfAborted();
@@ -45,5 +44,8 @@ export async function problemOf(bench: Bench, task: Task): Promise<string | null
   }
 }
 
-const failure = (which: string, { exitCode, output }: Checked) =>
-  `Its ${which} check ${exitCode === null ? 'runs out of time' : 'fails'} with the solution: ${clip(oneLine(output.slice(-400)), 400) || 'it printed nothing.'}`;
+function failure(bench: Bench, which: string, { exitCode, complaint }: Checked): string {
+  const how = exitCode === null ? 'runs out of time' : 'fails';
+  const advice = bench.setup || exitCode === null ? '' : ' (If it needs packages, install them with --setup.)';
+  return `Its ${which} check ${how} with the solution: ${complaint || 'it printed nothing.'}${advice}`;
+}

@@ -7,13 +7,15 @@ import { choosePlace } from '../../agent/parts/walls.ts';
 import { workspaceFolder } from '../../agent/places.ts';
 import { type Settings, toMilliseconds } from '../../agent/settings/settings.ts';
 import { foldersFor, setUp } from '../../agent/setup.ts';
-import { KIB } from '../../core/format.ts';
+import { complaintIn } from '../../core/complaint.ts';
+import { clip, KIB, oneLine } from '../../core/format.ts';
 import { waitFor } from '../../core/timing.ts';
 import { removeFolder } from '../../environments/folders.ts';
 import { type Files, layOver } from './tasks/files.ts';
 import { commitAll } from './tasks/git.ts';
 import { plainName, type Task } from './tasks/task.ts';
 
+const SEARCHED_BYTES = 64 * KIB;
 const KEPT_OUTPUT_BYTES = 4 * KIB;
 const SETUP_TIMEOUT = '30m';
 
@@ -32,6 +34,8 @@ export interface Checked {
   exitCode: number | null;
   /** Its end. */
   output: string;
+  /** The line that seems to say why it failed. */
+  complaint: string;
 }
 
 /** The task's name comes last, since some builds go by the name of their folder. */
@@ -46,10 +50,10 @@ export async function fillWorkspace(bench: Bench, workspace: string, files: File
   const commit = await commitAll(workspace, files.keys());
   if (!bench.setup) return commit;
   const online = { ...bench, walls: { ...bench.walls, network: 'on' as const } };
-  const { exitCode, output } = await runIn(online, workspace, bench.setup, SETUP_TIMEOUT);
+  const { exitCode, complaint } = await runIn(online, workspace, bench.setup, SETUP_TIMEOUT);
   if (exitCode === 0) return commit;
   throw new Error(
-    `The --setup command ${exitCode === null ? 'ran out of time' : `exited with ${exitCode}`}: ${output}`,
+    `The --setup command ${exitCode === null ? 'ran out of time' : `exited with ${exitCode}`}: ${complaint}`,
   );
 }
 
@@ -66,8 +70,9 @@ export async function runIn(bench: Bench, workspace: string, command: string, ti
   const redaction = openRedaction(setup);
   const environment = await (await choosePlace(setup)).open(redaction.env, []);
   try {
-    let tail = Buffer.alloc(0);
+    let [head, tail] = [Buffer.alloc(0), Buffer.alloc(0)];
     const keep = (chunk: Uint8Array) => {
+      if (head.length < SEARCHED_BYTES) head = Buffer.concat([head, chunk]);
       tail = Buffer.concat([tail, chunk]).subarray(-KEPT_OUTPUT_BYTES);
     };
     // The trap keeps bash there to report a death by a signal.
@@ -75,7 +80,9 @@ export async function runIn(bench: Bench, workspace: string, command: string, ti
     const waited = await waitFor(running.exited, toMilliseconds(timeout), bench.signal);
     await running.stop();
     bench.signal.throwIfAborted();
-    return { exitCode: waited.type === 'done' ? waited.value : null, output: redaction.text(String(tail)).trim() };
+    const output = redaction.text(String(tail)).trim();
+    const complaint = clip(oneLine(complaintIn(`${redaction.text(String(head))}\n${output}`)), 300);
+    return { exitCode: waited.type === 'done' ? waited.value : null, output, complaint };
   } finally {
     await environment.close();
   }

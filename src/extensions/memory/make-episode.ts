@@ -1,4 +1,5 @@
 // A run's episode, from its journal. No model is asked.
+import { complaintIn } from '../../core/complaint.ts';
 import { clip, listed, oneLine, shortPath } from '../../core/format.ts';
 import { textOf } from '../../core/messages.ts';
 import { asTyped } from '../skills/heading.ts';
@@ -8,7 +9,6 @@ import { type Events, withArguments } from './from-journal.ts';
 
 const MOST_FILES = 20;
 const MOST_FAILURES = 3;
-const COMPLAINT = /error\b|\bfail|\bnot ok\b|not found|no such|cannot|denied|panic|exception/i;
 /** Looking around fixes nothing, and it is no news when it finds nothing. */
 const ONLY_LOOKS = /^(cat|ls|head|tail|grep|rg|find|pwd|which|wc|diff|sed -n|git (status|diff|log|show))\b[^>&;]*$/;
 
@@ -73,16 +73,6 @@ export async function makeEpisode(events: Events, ended: Ended): Promise<Episode
     files: changedFiles.slice(0, MOST_FILES).map(redact),
     failures: [...fixed, ...unfixed.map(({ command, error }) => ({ command, error }))].slice(-MOST_FAILURES),
   };
-}
-
-function complaintIn(output: string): string {
-  const lines = output.split('\n').filter((line) => line.trim());
-  return (
-    lines.find((line) => /error( ?\[\w+\])?:/i.test(line)) ??
-    lines.find((line) => COMPLAINT.test(line)) ??
-    lines[0] ??
-    ''
-  );
 }
 
 function fixOf({ files, commands }: Open): string {

@@ -204,6 +204,13 @@ it('validates tasks', async () => {
   ]);
 });
 
+it('names the cause of a failed --setup, however much is printed after it', async () => {
+  const { flags } = await modelFor(solving);
+  const setup = 'echo "error: |-"; echo "Error: no lock file"; seq 5000; false';
+  const { stdout } = await pawl(project(taskFiles('a')), ['eval', 'tasks', '--validate', '--setup', setup, ...flags]);
+  expect(stdout).toContain('a: The --setup command exited with 1: Error: no lock file\n');
+});
+
 it('refuses bad usage before any run', async () => {
   const where = project({ ...taskFiles('a'), 'mine/notes.txt': 'mine', 'data.parquet': 'PAR1\0' });
   const { server, flags } = await modelFor(solving);
