@@ -73,6 +73,17 @@ test('a turn that only talked ends in one quiet line, and a question stands out'
   );
 });
 
+test('a later receipt repeats no test that was settled, and says that its files are those of all turns', () => {
+  const changed_tests = [true, false].map((accepted) => ({ path: `${accepted}.test.js`, why: 'changed', accepted }));
+  const turn = (run_id: string) => ended({ run_id, changed_files: ['a'], changed_tests });
+  const last = (...turns: any[]) =>
+    printed(...turns)
+      .split('unverified')
+      .at(-1);
+  expect(last(turn('one'), turn('two'))).toMatch(/true\.test.*false\.test.*Changed +a/s);
+  expect(last(turn('one'), turn('one'))).toMatch(/Changed tests +false\.test\.js: changed\n +Changed so far +a/);
+});
+
 test('a retry voids what came before it, and an interrupt keeps half a reply', () => {
   const retry = { type: 'retry', message: 'Overloaded.', delay_ms: 2000 };
   expect(printed(delta('Wrong'), retry, delta('Right'), reply('Right'))).toBe(

@@ -101,7 +101,7 @@ function renderEntry(entry: Exclude<Entry, { type: 'reply' }>, look: Look): stri
     case 'step':
       return renderStep(entry, look);
     case 'receipt':
-      return renderReceipt(entry.result, look);
+      return renderReceipt(entry.result, look, entry.earlier);
     case 'notice':
       return look.place === 'pager' ? marked(' ', entry.text, ['dim'], look) : [];
     case 'activity':

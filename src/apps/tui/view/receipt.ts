@@ -1,5 +1,6 @@
 // How a turn ended, what that rests on, and what it cost.
 
+import { isDeepStrictEqual } from 'node:util';
 import type { RunResult } from '../../../agent/events/event-schema.ts';
 import { oneLine } from '../../../core/format.ts';
 import { withNextInConversation } from '../../common/next-step.ts';
@@ -12,8 +13,8 @@ const MARKS = { verified: ['✓', 'green'], failed: ['✗', 'red'], error: ['✗
 /** A proposed plan is followed by a question of its own. */
 const QUIET = ['no_changes', 'no_checks', 'plan_proposed'];
 
-export function renderReceipt(ended: RunResult, look: Look): string[] {
-  const result = withNextInConversation(ended);
+export function renderReceipt(ended: RunResult, look: Look, earlier?: RunResult): string[] {
+  const result = withNextInConversation(withoutOldNews(ended, earlier));
   const { outcome, reason, message, changed_files: files } = result;
   const totals = result.steps ? marked(' ', describeTotals(result), ['dim'], look) : [];
   if (!files.length && QUIET.includes(reason)) {
@@ -22,7 +23,9 @@ export function renderReceipt(ended: RunResult, look: Look): string[] {
   const sections = [
     // Each worker has had its line, and a list of them would push a question out of sight.
     ...sectionsOf(outcome === 'needs_user' || outcome === 'cancelled' ? { ...result, workers: [] } : result, oneLine),
-    ...(files.length ? [{ title: 'Changed', rows: [listChanged(files)] }] : []),
+    ...(files.length
+      ? [{ title: earlier?.changed_files.length ? 'Changed so far' : 'Changed', rows: [listChanged(files)] }]
+      : []),
   ];
   const titleWidth = Math.max(...sections.map(({ title }) => title.length)) + 2;
   const details = sections.flatMap(({ title, rows }) => {
@@ -35,6 +38,17 @@ export function renderReceipt(ended: RunResult, look: Look): string[] {
       ? marked(paint('?', ['yellow', 'bold'], look), message, ['bold'], look)
       : verdict(result, look);
   return [...head, ...(outcome === 'cancelled' && !files.length ? [] : details), ...totals];
+}
+
+/** A result covers the whole conversation, and what the last receipt said of new and accepted tests needs no telling again. */
+function withoutOldNews(result: RunResult, earlier: RunResult | undefined): RunResult {
+  if (!earlier) return result;
+  const isNewTo = (known: readonly object[]) => (row: object) => !known.some((it) => isDeepStrictEqual(it, row));
+  return {
+    ...result,
+    new_tests: result.new_tests.filter(isNewTo(earlier.new_tests)),
+    changed_tests: result.changed_tests.filter((row) => !row.accepted || isNewTo(earlier.changed_tests)(row)),
+  };
 }
 
 function verdict({ outcome, message }: RunResult, look: Look): string[] {

@@ -114,7 +114,9 @@ export function reduce(before: State, event: ChatEvent, now: number): Reduced {
     }
     case 'turn_ended': {
       const [next, entries] = settle(state, now);
-      return [{ ...next, plan: event.result.plan }, [...entries, { type: 'receipt', result: event.result }]];
+      const { result } = event;
+      const earlier = state.lastResult?.run_id === result.run_id ? state.lastResult : undefined;
+      return [{ ...next, plan: result.plan, lastResult: result }, [...entries, { type: 'receipt', result, earlier }]];
     }
     default: {
       const { arriving } = state;

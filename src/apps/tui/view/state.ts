@@ -40,7 +40,8 @@ export type Entry =
   | { type: 'activity'; name: string; text: string }
   /** For the plain display alone, which has no live rows. */
   | { type: 'progress'; percent: number }
-  | { type: 'receipt'; result: RunResult }
+  /** `earlier` is the result of the turn before, in the same conversation. */
+  | { type: 'receipt'; result: RunResult; earlier?: RunResult }
   | { type: 'decision'; decision: Omit<Decision, 'change'> }
   | { type: 'rule'; title: string };
 
@@ -83,6 +84,7 @@ export interface State {
   team: Team;
   plan: PlanItem[];
   download?: Heard<'progress'>;
+  lastResult?: RunResult;
 }
 
 export const START: State = { arriving: NOTHING_YET, calls: [], running: [], team: NO_TEAM, plan: [] };
