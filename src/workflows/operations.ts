@@ -41,9 +41,11 @@ export interface Recording {
   redact(text: string): string;
   /** An input has not changed just because the run's folders have. */
   placeless?(text: string): string;
+  /** Its operations are known by key alone, so that a later release may reword them. */
+  isStrategy?: boolean;
 }
 
-export function openOperations({ run, execution, record, redact, placeless = String }: Recording) {
+export function openOperations({ run, execution, record, redact, placeless = String, isStrategy }: Recording) {
   const frames = new AsyncLocalStorage<Frame>();
   const used = new Set<string>();
   const open = new Set<Frame>();
@@ -121,8 +123,9 @@ export function openOperations({ run, execution, record, redact, placeless = Str
     const { key, op, context, parent } = frame;
     if (used.has(key)) throw keyReused(key);
     used.add(key);
-    const input = sha256(placeless(JSON.stringify([op, wanted.input, context]))).slice(0, 16);
     const known = execution.operations.get(key);
+    const input =
+      isStrategy && known ? known.input : sha256(placeless(JSON.stringify([op, wanted.input, context]))).slice(0, 16);
     if (known && known.input !== input && (known.finished || known.answer !== undefined)) throw inputChanged(key);
     if (known?.finished?.error !== undefined) throw new Error(known.finished.error);
     if (known?.finished) return structuredClone(known.finished.result) as Result;

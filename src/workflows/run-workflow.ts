@@ -44,7 +44,7 @@ export async function runWorkflow({ name, workflow, sha256, isStrategy }: Progra
   await record({ type: 'workflow_started', name, task, sha256, isResumed, isStrategy: isStrategy || undefined });
 
   const execution = ledger.execution as Execution;
-  const operations = openOperations({ run, execution, record, redact, placeless: stage.placeless });
+  const operations = openOperations({ run, execution, record, redact, placeless: stage.placeless, isStrategy });
   const flow = openFlow(stage.world, operations, execution);
   let end: { answer: string } | { error: unknown } | undefined;
   async function toItsEnd() {

@@ -1,5 +1,6 @@
 // Work that one release has stopped, a later one takes up.
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pawl } from '../support/command.ts';
 import { bash, DONE } from '../support/play.ts';
@@ -18,7 +19,7 @@ async function open(script: Record<string, any[]>) {
   return { ...stored, server, lastLine };
 }
 
-// This fails when a strategy's key or prompt changes. docs/storage.md says what to do then.
+// This fails when a strategy's key changes.
 test('a run that was stopped in any strategy goes on within the same conversation', async () => {
   const mend = bash('echo "a + b" > add.txt');
   const { lastLine, at, server } = await open({ 'Stop in orchestrate': [DONE, DONE, mend], 'Stop in': [DONE, mend] });
@@ -29,6 +30,18 @@ test('a run that was stopped in any strategy goes on within the same conversatio
     const resultsSent = server.requests.slice(before).map(({ toolResults }) => toolResults.length);
     expect([resultsSent, at(workspace).text('once.txt')], strategy).toEqual([[calls, calls + 1], 'once\n']);
   }
+});
+
+test('so does one whose prompts were worded otherwise', async () => {
+  const { lastLine, at, server } = await open({ 'Stop in': [DONE, bash('echo "a + b" > add.txt')] });
+  const runs = join(at('stopped-reflexion').env.PAWL_HOME, 'runs');
+  const logs = readdirSync(runs).map((id) => join(runs, id, 'journal.jsonl'));
+  const log = logs.find((path) => readFileSync(path, 'utf8').includes('"key":"feasibility"')) as string;
+  const reworded = readFileSync(log, 'utf8').replace(/"input":"[0-9a-f]{16}"/g, '"input":"other"');
+  expect(reworded).toContain('"input":"other"');
+  writeFileSync(log, reworded);
+  const result = await lastLine('stopped-reflexion', 'resume', '--last', ...(HAS_SANDBOX ? [] : UNATTENDED_FLAGS));
+  expect([result.outcome, server.requests[0].toolResults.length]).toEqual(['verified', 1]);
 });
 
 test('an interrupted evaluation keeps its results and its spending, takes up its run, and makes the rest', async () => {
