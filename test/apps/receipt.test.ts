@@ -69,3 +69,10 @@ test('files in cache folders are counted, and only the JSON names them', async (
   expect((await pawl(p, run)).stderr).toContain('\nChanged: a.py; 2 files in cache folders\n');
   expect((await pawl(p, ['resume', '--last', '--json'])).lines.at(-1).changed_files).toContain('__pycache__/a.pyc');
 });
+
+test('the list of runs tells a fork from the run that it came from', async () => {
+  const p = project();
+  const { run_id: id } = (await pawl(p, [...(await serve([])).run, '--json'])).lines.at(-1);
+  await pawl(p, ['fork', '--last']);
+  expect((await pawl(p, ['runs'])).stdout.match(/\(from \w+\)/g)).toEqual([`(from ${id.slice(-6)})`]);
+});

@@ -14,6 +14,8 @@ export interface Listed {
   outcome: string;
   steps: number;
   costUsd: number | null;
+  /** The run that it was forked or rewound from, whose task it has. */
+  origin?: string;
 }
 
 export const belongsTo = (here: string, { project, workspace }: Partial<RunHeader>) =>
@@ -44,11 +46,23 @@ export async function summarize(store: Store, { id, startedAt, workspace }: RunH
   let [task, model] = ['', ''];
   const unended = (await store.isLive(id)) ? 'running' : 'unfinished';
   let outcome = unended;
+  let origin: string | undefined;
   for await (const event of store.read(id)) {
     state = nextState(state, event);
     if (event.type === 'run_started') ({ task, model } = event);
     if (event.type === 'run_resumed') [model, outcome] = [event.model, unended];
+    if (event.type === 'run_forked' || event.type === 'run_branched') origin = event.from;
     if (event.type === 'run_finished') outcome = event.ending.outcome;
   }
-  return { runId: id, startedAt, workspace, task, model, outcome, steps: repliesOf(state), costUsd: costOf(state) };
+  return {
+    runId: id,
+    startedAt,
+    workspace,
+    task,
+    model,
+    outcome,
+    steps: repliesOf(state),
+    costUsd: costOf(state),
+    origin,
+  };
 }

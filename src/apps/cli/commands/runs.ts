@@ -43,7 +43,7 @@ async function list(store: Store, flags: Flags): Promise<boolean> {
   return listed > 0;
 }
 
-const published = ({ runId, startedAt, costUsd, ...rest }: Listed) => ({
+const published = ({ runId, startedAt, costUsd, origin: _, ...rest }: Listed) => ({
   type: 'run' as const,
   run_id: runId,
   started_at: startedAt,
@@ -54,7 +54,8 @@ const published = ({ runId, startedAt, costUsd, ...rest }: Listed) => ({
 function printRow(run: Listed, isFirst: boolean): void {
   if (isFirst) stdout.line(`${'ID (UTC)'.padEnd(24)}${'OUTCOME'.padEnd(11)} STEPS     COST  TASK`, 'bold');
   const cost = run.costUsd === null ? 'unknown' : formatCost(run.costUsd);
+  const from = run.origin ? `(from ${run.origin.split('-').at(-1)}) ` : '';
   stdout.write(run.runId.padEnd(24));
   stdout.write(run.outcome.padEnd(11), styleOf(run.outcome));
-  stdout.write(`${String(run.steps).padStart(6)}${cost.padStart(9)}  ${clip(oneLine(asTyped(run.task)), 60)}\n`);
+  stdout.write(`${String(run.steps).padStart(6)}${cost.padStart(9)}  ${clip(from + oneLine(asTyped(run.task)), 60)}\n`);
 }
