@@ -123,6 +123,7 @@ export async function startTemporal(folder) {
       isReady: (said) => said.includes(`:${port}`) && /Server: /.test(said),
     },
   );
-  await server.start();
+  // Now and then it panics as it starts, before its history service has a listener.
+  await server.start().catch((error) => (server.said().includes('panic:') ? server.start() : Promise.reject(error)));
   return { ...server, address: `127.0.0.1:${port}` };
 }
