@@ -40,9 +40,9 @@ export function lastLines(output: string, most: number): string {
 
 const MOST_FAILURES = 5;
 
-/** Of the lines that are folded away, those that name a failed test. TAP, as `node --test` prints it, ends on mere counts. */
+/** Of the lines that are folded away, those that name a failed test. `node --test` and Cargo end on mere counts. */
 export const failuresAmong = (folded: string[]) =>
-  folded.filter((line) => /^\s*not ok \d/.test(line)).slice(0, MOST_FAILURES);
+  folded.filter((line) => /^\s*not ok \d|^test .* \.\.\. FAILED$/.test(line)).slice(0, MOST_FAILURES);
 
 /** What a person is shown of a command's output. */
 export function failuresAndEnd(output: string, most: number): string {

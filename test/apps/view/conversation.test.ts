@@ -113,6 +113,8 @@ test('a failure shows its last lines, and the pager all of them with the argumen
 test('a failed test is named though its line is folded away, and a stop is left to the ending', () => {
   const failed = finished('bash', `ok 1 - adds\nnot ok 2 - sums\n${lines(20)}`, { status: 'error' });
   expect(printed(...call('bash', { command: 'node --test' }), failed)).toMatch(/ms\n {2}│ not ok 2 - sums\n {2}│ … 17/);
+  const cargo = finished('bash', `test adds ... ok\ntest sums ... FAILED\n${lines(20)}`, { status: 'error' });
+  expect(printed(...call('bash', { command: 'cargo test' }), cargo)).toMatch(/ms\n {2}│ test sums \.\.\. FAILED\n/);
   const stop = [...call('stop', { question: 'Which one?' }), finished('stop', 'The user has been asked.')];
   expect([printed(...stop), unfolded(...stop)]).toEqual(['', expect.stringContaining('stop Which one?')]);
 });
