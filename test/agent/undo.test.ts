@@ -6,6 +6,7 @@ import { PAWL, pawl, serve, start, startPawl } from '../support/command.ts';
 import { eventsOf, logOf } from '../support/crash.ts';
 import { bash, edit, play, write } from '../support/play.ts';
 import { project } from '../support/project.ts';
+import { HAS_SANDBOX } from '../support/walls.ts';
 
 const LINES = 'one\ntwo\nthree\nfour\nfive\nsix\n';
 const undo = (p: any, ...args: string[]) => pawl(p, ['undo', '--last', ...args]);
@@ -97,6 +98,16 @@ test('undo names what it cannot cover', async () => {
   expect((await undo(p)).stdout.split('Not covered:')[1]).toSatisfy((text: string) =>
     ['out', 'HEAD', 'no sandbox', join(p.base, 'outside')].every((word) => text.includes(word)),
   );
+});
+
+test.runIf(HAS_SANDBOX)('undo names an approved write outside the workspace once', async () => {
+  const p = project({}, { git: true });
+  const outside = join(project().base, 'outside');
+  const run = await play(p, [write(outside, 'x')], { sandbox: 'workspace', approve: 'risky', onApproval: () => true });
+  expect(run.ofType('approval')).toHaveLength(1);
+  const notCovered = (await undo(p)).stdout.split('Not covered:')[1];
+  expect(notCovered.trim().split('\n')[0]).toBe(`Step 1 wrote ${outside}, outside the workspace.`);
+  expect(notCovered).not.toContain('was allowed');
 });
 
 test('a file that a tool wrote in an ignored folder is put back, and a background job counts as the agent', async () => {

@@ -19,12 +19,17 @@ export async function outingsOf(store: Store, { id, workspace }: RunHeader, afte
   const notes = notesFolder(store, id);
   function listenerIn(root: string) {
     let [terms, write]: [Terms?, Write?] = [];
+    const approvals = new Map<string, string>();
     return (event: Recorded, step: number) => {
       if (event.type === 'run_started' || event.type === 'run_resumed') terms = event;
       if (event.type === 'write_started') write = event;
       const isNote = event.type === 'call_finished' && event.wrote && isWithin(notes, event.wrote.path);
       const outing = terms?.walls && step > afterStep && !isNote && describe(event, `Step ${step}`, terms, root, write);
-      if (outing) outings.add(outing);
+      if (!outing) return;
+      if (event.type === 'approval' && event.callId) approvals.set(event.callId, outing);
+      // A write says more than the approval that it had.
+      if (event.type === 'call_finished') outings.delete(approvals.get(event.callId) ?? '');
+      outings.add(outing);
     };
   }
 
