@@ -6,11 +6,9 @@ import type { Check, CheckResult } from '../core/outcome.ts';
 import type { Mark, Variant } from '../core/proof.ts';
 import type { ChangedFile, Override } from '../core/versions.ts';
 import type { Run } from '../loop/run.ts';
+import { isProse } from './tests/changes/paths.ts';
 import { type Survey, surveyTests } from './tests/survey.ts';
 import { runTrial, startOf, type TrialGround } from './trials/run-trial.ts';
-
-/** Projects ask for these to be kept up from any folder, and they decide nothing about what a check runs. */
-const PROSE = /(^|\/)(readme|changelog|changes|history|news)(\.(md|rst|txt))?$/i;
 
 export interface Examining extends TrialGround {
   allowTestChanges: boolean;
@@ -19,7 +17,7 @@ export interface Examining extends TrialGround {
   isReport(path: string): boolean;
   /** A text file that the run has not changed. */
   readUnchanged(run: Run, path: string): Promise<string | undefined>;
-  /** What the file tools wrote in the repository, but above the workspace, where no snapshot reaches. */
+  /** What the file tools wrote in the repository, but above the workspace, where no snapshot reaches. From its top. */
   writtenAbove(run: Run): string[];
 }
 
@@ -62,7 +60,7 @@ export async function openInquiry(run: Run, world: Examining): Promise<Inquiry> 
 
   const surveyed = await since(run.state.proof.settledAt);
   const { changes, prebuilt } = surveyed;
-  const above = world.writtenAbove(run).filter((path) => !PROSE.test(path));
+  const above = world.writtenAbove(run).filter((path) => !isProse(path));
   const blindSpot = above.length ? `The agent wrote above the workspace, to ${listed(above)}.` : obstacle;
 
   async function tryOne(variant: Variant, overrides: readonly Override[], check: CheckResult) {

@@ -12,8 +12,8 @@ export const OLD_FAILURES = 'old-failures';
 const withoutStop = (sentence: string) => sentence.replace(/\.$/, '');
 
 export const changedTestsQuestion = (evidence: Evidence): Question => ({
-  action: 'Accept these changes to the tests',
-  detail: evidence.diff || describeChangedTests(evidence) || 'What they are is not known.',
+  action: inDoubt(evidence).length ? 'Accept these changes to the tests' : 'Accept the work as it is',
+  detail: evidence.diff || describeChangedTests(evidence) || 'Pawl cannot tell whether it changed any test.',
   why: withoutStop(describeDoubt(evidence)),
   rules: [],
   accepts: inDoubt(evidence).length ? inDoubt(evidence).map(({ key }) => key) : [`unseen:${evidence.obstacle}`],

@@ -195,6 +195,29 @@ test('a changelog above the workspace is no reason for doubt', async () => {
   expect((await play(p, [edit('../CHANGELOG.md', 'Old', 'New')], options)).result.outcome).toBe('verified');
 });
 
+test.each([
+  ['docs/guide/usage.md', 'verified'],
+  ['docs/conf.py', 'needs_user'],
+  ['docs/expected.md', 'needs_user'],
+  ['tests/docs/page.md', 'needs_user'],
+])('a write to %s above the workspace ends %s', async (path, outcome) => {
+  const p = project({ [path]: 'Old', 'sub/a': '' }, { git: true });
+  const options = { cwd: p.at('sub'), sandbox: 'off', checks: [`grep New ../${path}`] };
+  expect((await play(p, [edit(`../${path}`, 'Old', 'New')], options)).result.outcome).toBe(outcome);
+});
+
+test('where no change to a test is known, the question does not speak of one', async () => {
+  const p = project({ 'lib.js': 'Old', 'sub/a': '' }, { git: true });
+  const asked: unknown[] = [];
+  const onApproval = (question: unknown) => asked.push(question) > 0;
+  const options = { cwd: p.at('sub'), sandbox: 'off', checks: ['test -e a'], ...ASKING, onApproval };
+  await play(p, [edit('../lib.js', 'Old', 'New')], options);
+  expect(asked.at(-1)).toMatchObject({
+    action: 'Accept the work as it is',
+    why: expect.stringContaining('above the workspace, to lib.js'),
+  });
+});
+
 describe('a later turn', () => {
   const SUMS = write('sum.test.js', nodeTest('sums', "require('./add')(1, 1), 2"));
 

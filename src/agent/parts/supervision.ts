@@ -1,5 +1,6 @@
 // Wiring: gives the supervisor its ways to the world. None of it is needed before the model first says that it is done.
 
+import { relative } from 'node:path';
 import { isWithin } from '../../core/rules.ts';
 import type { Permissions } from '../../guards/permission.ts';
 import { gather } from '../../loop/extension.ts';
@@ -65,7 +66,9 @@ export function supervisionFor(setup: Setup, assembled: Assembled): Supervision 
       allowTestChanges: settings.allowTestChanges ?? false,
       ...(await checking()),
       writtenAbove: ({ state }: Run) =>
-        state.written.filter((path) => isWithin(projectRoot(root), path) && !isWithin(root, path)),
+        state.written
+          .filter((path) => isWithin(projectRoot(root), path) && !isWithin(root, path))
+          .map((path) => relative(projectRoot(root), path)),
       readUnchanged: ({ state }: Run, path: string) => heldText(snapshots, state, path),
     };
     if (!seesAllChanges(root, assembled)) {

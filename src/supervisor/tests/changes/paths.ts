@@ -55,6 +55,13 @@ export const ASSERTS =
 export const USES_FRAMEWORK =
   /(from |require\()['"](vitest|chai|sinon|(node:)?(test|assert)|@(jest|testing-library|playwright))\b|^(import|from) (pytest|unittest)\b|^[ \t]*(assert\b|expect\()/m;
 
+const NOTICE = /(^|\/)(readme|changelog|changes|history|news)(\.(md|rst|txt))?$/i;
+const MANUAL_PAGE = /(^|\/)docs?\/.*\.(md|rst|adoc)$/i;
+/** Projects ask for these to be kept up from any folder, and they decide nothing about what a check runs. */
+export const isProse = (path: string) =>
+  NOTICE.test(path) ||
+  (MANUAL_PAGE.test(path) && ![TEST_FOLDER, DATA_FOLDER, DATA_FILE].some((kind) => kind.test(path)));
+
 /** `support` is code that tests use, and `data` is what they read. */
 export type Role = 'test' | 'support' | 'data' | undefined;
 
