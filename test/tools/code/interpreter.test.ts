@@ -46,6 +46,16 @@ test('an error names the lines of the program, and keeps what was printed and de
   );
 });
 
+test.each(['def add(a, b):\n  return a + b', 'from typing import List', 'import os; os.getcwd()', 'class Ring:'])(
+  'Python is told to go into a file, and not to become JavaScript: %s',
+  async (code) => expect((await interpreter().run(code)).failure).toMatch(/That is Python.*tools\.write/),
+);
+
+test('a slip beside Python in a string is one of JavaScript', async () => {
+  const { failure } = await interpreter().run('const text = `\ndef add(a, b):\n`;\nconst n: number = 1');
+  expect(failure).toContain('without types');
+});
+
 test('any text goes in and out unchanged, and values print as JSON', async () => {
   const { run } = interpreter();
   const property = fc.asyncProperty(fc.string({ unit: 'binary' }), async (text) => {

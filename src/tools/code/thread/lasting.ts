@@ -7,6 +7,10 @@ const ADVICE: [RegExp, string][] = [
   [/'import' and 'export'|'import\.meta'/, NO_MODULES],
   [/'return' outside/, 'Print the value with console.log.'],
 ];
+/** Told only to write JavaScript, a model translates the Python that it meant for a file. */
+const PYTHON_LINE = /^\s*((async )?def \w+\(|from [\w.]+ import |import [\w.]+( as \w+)?\s*(;|$)|class \w+(\(.*\))?:)/;
+const FOR_PYTHON =
+  "That is Python, and this tool runs JavaScript. To put Python in a file, pass it as a string: await tools.write({path: 'FILE', content: `CODE`})";
 
 /** Each line stays where it was. */
 export function withLastingNames(code: string): { code: string } | { problem: string } {
@@ -63,7 +67,9 @@ function namesIn(pattern: Pattern | null): string[] {
 }
 
 function describe({ message, loc }: SyntaxError & { loc?: { line: number; column: number } }, code: string): string {
-  const advice = ADVICE.find(([about]) => about.test(message))?.[1] ?? 'Write plain JavaScript, without types.';
+  const advice = PYTHON_LINE.test(code.split('\n')[(loc?.line ?? 0) - 1] ?? '')
+    ? FOR_PYTHON
+    : (ADVICE.find(([about]) => about.test(message))?.[1] ?? 'Write plain JavaScript, without types.');
   const place = loc ? `\n${placeIn(code, loc.line, loc.column)}` : '';
   return `SyntaxError: ${message.replace(/ \(\d+:\d+\)$/, '')}${place}\nNothing ran. ${advice}`;
 }
