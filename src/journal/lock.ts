@@ -1,31 +1,44 @@
 // One writer for each run. A contender writes a claim of its own, and goes ahead only if it then sees no other live one.
 // Nobody takes over a shared file, so a killed holder causes no race.
-import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
-import { codeOf } from '../core/errors.ts';
+import { attempt, codeOf } from '../core/errors.ts';
 
 /** A process that cannot be looked up from here counts as live for this long after its last heartbeat. */
-const UNSEEN_GRACE_MS = 10_000;
+export const UNSEEN_GRACE_MS = 10_000;
+const OWN_HEARTBEAT_MS = 1000;
 const CLAIM = /^lock-(\d+)-(\d*)-\d+@(.*)$/;
 
 let claims = 0;
 
-/** Gives the function that lets go, or the id of the process that holds the run. `log` carries the heartbeat. */
-export function claimRun(folder: string, log: string): { release(): void } | { holder: number } {
+/**
+ * Gives the function that lets go, or the id of the process that holds the run.
+ * `log` carries the heartbeat. Without one, the claim itself does.
+ */
+export function claimRun(folder: string, log?: string): { release(): void } | { holder: number; isUnseen: boolean } {
   // All is in the name, so that a claim is whole at once and needs no room on a full disk.
   const own = `lock-${process.pid}-${startOf(process.pid) ?? ''}-${claims++}@${place()}`;
   const release = () => rmSync(join(folder, own), { force: true });
   writeFileSync(join(folder, own), '', { mode: 0o600 });
   for (const name of claimsIn(folder)) {
     if (name === own) continue;
-    if (isLive(name, log)) {
+    if (isLive(name, log ?? join(folder, name))) {
       release();
-      return { holder: Number(CLAIM.exec(name)?.[1]) };
+      const [, pid, , where] = CLAIM.exec(name) ?? [];
+      return { holder: Number(pid), isUnseen: where !== place() };
     }
     rmSync(join(folder, name), { force: true });
   }
-  return { release };
+  if (log) return { release };
+  const touch = () => attempt(() => utimesSync(join(folder, own), new Date(), new Date()));
+  const heartbeat = setInterval(touch, OWN_HEARTBEAT_MS).unref();
+  return {
+    release() {
+      clearInterval(heartbeat);
+      release();
+    },
+  };
 }
 
 export const isClaimed = (folder: string, log: string) => claimsIn(folder).some((name) => isLive(name, log));

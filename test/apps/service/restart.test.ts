@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { pawl } from '../../support/command.ts';
@@ -91,4 +91,28 @@ test('an ended run goes when its time is up, with all its files, and one that wa
   expect(left.split('\n').filter(Boolean).length).toBeLessThanOrEqual(1);
   expect((await service.registry.list('audit')).map(([key]) => key.split('/')[0])).toEqual([waiting]);
   expect((await ci.read(waiting)).status).toBe('waiting');
+});
+
+alone('the claims that a power cut left hold up neither the next server nor its runner', async () => {
+  const service = await openService({ settings: { checks: ['node check.js'] } });
+  const ci = await service.client('ci');
+  const folders = ['server', 'runner'].map((role) => join(service.where.pawlHome, 'service', role));
+  // This is how another container can tell that they live.
+  for (const folder of folders) {
+    const claim = join(folder, await until(() => existsSync(folder) && readdirSync(folder)[0]));
+    const { mtimeMs } = statSync(claim);
+    await until(() => statSync(claim).mtimeMs > mtimeMs);
+  }
+  service.server().child.kill('SIGTERM');
+  await service.server().finished;
+
+  const nearlyStale = new Date(Date.now() - 8000);
+  const left = folders.map((folder) => join(folder, 'lock-7-100-0@an-earlier-boot'));
+  for (const claim of left) {
+    writeFileSync(claim, '');
+    utimesSync(claim, nearlyStale, nearlyStale);
+  }
+  await service.start();
+  expect((await ci.rest(await ci.start(inTurn(FIX)))).outcome).toBe('verified');
+  expect(left.filter(existsSync)).toEqual([]);
 });

@@ -30,10 +30,10 @@ export interface LocalOptions {
 
 export const localRegistry = (env: Variables) => fileRegistry(placesIn(foldersFor(env)).registry);
 
-export function localBackend({ env, runner: [script, ...args], log }: LocalOptions): Backend {
+export async function localBackend({ env, runner: [script, ...args], log }: LocalOptions): Promise<Backend> {
   const folders = foldersFor(env);
   const places = placesIn(folders);
-  const claim = claimRole(places.lockOf('server'));
+  const claim = await claimRole(places.lockOf('server'));
   if ('holder' in claim)
     throw usageError(`Process ${claim.holder} already serves ${folders.data}. Stop it, or set another PAWL_HOME.`);
   const [store, registry] = [fileStore(folders.data), localRegistry(env)];

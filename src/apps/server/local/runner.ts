@@ -47,7 +47,7 @@ export async function runRunner({ env, concurrency, signal: outer, log }: Runner
   const site = localSite(env, commanded);
   // That of a server that was killed may still be pausing its runs.
   const isSole = (async () => {
-    while (!signal.aborted && 'holder' in claimRole(places.lockOf('runner'))) await sleep(100, signal);
+    while (!signal.aborted && 'holder' in (await claimRole(places.lockOf('runner'), signal))) await sleep(100, signal);
     // No request is on its way now. Money held for a run that has no slot yet would hold up those that have.
     if (!signal.aborted) for (const [key] of await site.registry.list('holds')) await settle(site.registry, key);
   })();
